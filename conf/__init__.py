@@ -1,0 +1,1 @@
+"""Hydra groups, the only plugin registry: `<kind>/<name>.yaml`."""

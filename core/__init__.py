@@ -1,0 +1,1 @@
+"""Records, plugin protocols and maths. Nothing here reads or writes."""

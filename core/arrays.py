@@ -1,0 +1,48 @@
+"""Array types, and the few array helpers that every part needs."""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+Floats: TypeAlias = NDArray[np.floating]
+Ints: TypeAlias = NDArray[np.integer]
+Bools: TypeAlias = NDArray[np.bool_]
+Sparse: TypeAlias = csr_array
+
+# What a plugin learned, as the store keeps it: arrays, sparse matrices and JSON values, by name.
+State: TypeAlias = Mapping[str, Any]
+
+
+def best(scores: Floats, count: int | None) -> Ints:
+    """Positions of the `count` highest scores (None: all), best first; ties go to the lower position."""
+    if count is None or count >= len(scores):
+        return np.argsort(-scores, kind="stable")
+    if count <= 0:
+        return np.empty(0, np.intp)
+    contenders = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
+    return contenders[np.argsort(-scores[contenders], kind="stable")[:count]]
+
+
+def unit(vectors: Floats) -> Floats:
+    """Each row at length 1, as float32; a zero row stays zero."""
+    vectors = np.asarray(vectors, np.float32)
+    lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None]
+    return vectors / np.where(lengths > 0, lengths, 1)
+
+
+def rows_of(matrix: Sparse) -> Ints:
+    """The row of each stored entry, to go with `matrix.indices` and `matrix.data`."""
+    return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
+
+
+def with_data(matrix: Sparse, data: NDArray[Any]) -> Sparse:
+    """The same entries holding other values."""
+    return csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def ones(matrix: Sparse) -> Sparse:
+    """The same entries, each 1."""
+    return with_data(matrix, np.ones(matrix.nnz, np.float32))

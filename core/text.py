@@ -1,0 +1,46 @@
+"""When two spellings are the same tag, and sorted names that are looked up without a dictionary."""
+
+import unicodedata
+from bisect import bisect_left
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from tagscout.core.arrays import Ints
+
+
+def fold(text: str) -> str:
+    """The key shared by spellings that differ only in letter case, Unicode form or spacing."""
+    return " ".join(unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold()).split())
+
+
+def locate(ordered: pa.Array, text: str) -> int | None:
+    """Where `text` stands in a sorted array of strings."""
+    at = bisect_left(ordered, text, key=pa.StringScalar.as_py)
+    return at if at < len(ordered) and ordered[at].as_py() == text else None
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """Distinct names, numbered in the order of their folded keys and shown in their commonest spelling."""
+
+    keys: pa.Array
+    spellings: pa.Array
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def __getitem__(self, number: int) -> str:
+        return self.spellings[int(number)].as_py()
+
+    def take(self, numbers: Ints) -> list[str]:
+        return self.spellings.take(numbers).to_pylist()
+
+    def find(self, text: str) -> int | None:
+        """The number of a name, in any spelling."""
+        return locate(self.keys, fold(text))
+
+    def starting_with(self, text: str) -> range:
+        """The numbers of the names that begin with `text`."""
+        prefix = fold(text)
+        return range(*(bisect_left(self.keys, end, key=pa.StringScalar.as_py) for end in (prefix, prefix + "\U0010ffff")))

@@ -1,0 +1,53 @@
+"""What people decided about tags."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal, Self
+
+from tagscout.core.text import fold
+
+Action = Literal["accept", "reject", "merge"]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Accept or reject `tag` on `photo` (an id), or merge `tag` into the tag `into`."""
+
+    action: Action
+    tag: str
+    photo: str | None = None
+    into: str | None = None
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """Where a series of verdicts ends up. Tags are folded keys, and merges are followed to their end."""
+
+    pairs: dict[str, dict[str, bool]] = field(default_factory=dict)  # photo id -> tag -> accepted
+    merged: dict[str, str] = field(default_factory=dict)  # tag -> the tag that stands for it
+    spellings: dict[str, str] = field(default_factory=dict)  # tag -> as a verdict first spelled it
+
+    @classmethod
+    def of(cls, verdicts: Iterable[Verdict]) -> Self:
+        """Replay verdicts, oldest first: a later one on the same pair wins."""
+        self, verdicts = cls(), list(verdicts)
+        for verdict in verdicts:
+            self.spellings.setdefault(fold(verdict.into or verdict.tag), verdict.into or verdict.tag)
+            if verdict.into:
+                self._merge(fold(verdict.tag), fold(verdict.into))
+        for verdict in verdicts:
+            if verdict.photo is not None:
+                self.pairs.setdefault(verdict.photo, {})[self.key(verdict.tag)] = verdict.action == "accept"
+        return self
+
+    def key(self, tag: str) -> str:
+        """The folded key of the tag that stands for `tag`."""
+        key = fold(tag)
+        return self.merged.get(key, key)
+
+    def _merge(self, tag: str, into: str) -> None:
+        if self.merged.get(into) == tag:  # merging back the other way: the later direction wins
+            del self.merged[into]
+        into = self.merged.get(into, into)
+        if tag != into:
+            self.merged.update({old: into for old, end in self.merged.items() if end == tag} | {tag: into})

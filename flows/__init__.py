@@ -1,0 +1,1 @@
+"""Prefect flows: they order the tasks and publish reports."""

@@ -1,0 +1,1 @@
+"""Interchangeable methods: a folder a kind, a file a method. `conf/` is their registry."""
