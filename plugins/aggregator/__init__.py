@@ -1,0 +1,1 @@
+"""Ways to merge several workers' answers into one belief."""
