@@ -1,0 +1,56 @@
+"""Accuracy and time of the aggregators, beside crowd-kit's, on real workers' answers.
+
+    pip install crowd-kit
+    python benchmarks/crowd.py DATA/crowd
+
+Each subfolder holds answers.csv (task,worker,label) and truth.csv (task,truth). Both sides start from the
+same data frame and end with a label for each task; a tie counts as "no".
+"""
+
+import argparse
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+from crowdkit.aggregation import DawidSkene, MajorityVote
+from hydra.utils import instantiate
+from omegaconf import OmegaConf
+
+from tagscout.core.protocols.crowds import Aggregator, Votes
+
+OPTIONS = Path(__file__).parent.parent / "conf" / "aggregator"
+
+
+def ours(aggregator: Aggregator, answers: pd.DataFrame) -> pd.Series:
+    (item, tasks), (worker, _) = answers["task"].factorize(), answers["worker"].factorize()
+    return pd.Series(aggregator.aggregate(Votes(item, worker, answers["label"].to_numpy() == 1)).belief > 0.5, tasks)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--repeats", type=int, default=5)
+    arguments = parser.parse_args()
+    methods: dict[str, Callable[[pd.DataFrame], pd.Series]] = {
+        **{path.stem: partial(ours, instantiate(OmegaConf.load(path))) for path in sorted(OPTIONS.glob("*.yaml"))},
+        "crowd-kit DawidSkene": lambda answers: DawidSkene().fit_predict(answers),
+        "crowd-kit DawidSkene, 10 steps": lambda answers: DawidSkene(n_iter=10).fit_predict(answers),
+        "crowd-kit MajorityVote": lambda answers: MajorityVote().fit_predict(answers),
+    }
+    print("| Answers | Method | Accuracy | ms, the best of the repeats |\n|---|---|---|---|")
+    for path in sorted(arguments.data.glob("*/answers.csv")):
+        answers, truth = pd.read_csv(path), pd.read_csv(path.with_name("truth.csv"), index_col="task")["truth"]
+        for name, method in methods.items():
+            seconds = []
+            for _ in range(arguments.repeats):
+                start = time.perf_counter()
+                labels = method(answers)
+                seconds.append(time.perf_counter() - start)
+            accuracy = (labels[truth.index] == truth).mean()
+            print(f"| `{path.parent.name}` | {name} | {accuracy:.3f} | {1000 * min(seconds):.1f} |")
+
+
+if __name__ == "__main__":
+    main()
