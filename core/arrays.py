@@ -46,3 +46,8 @@ def with_data(matrix: Sparse, data: NDArray[Any]) -> Sparse:
 def ones(matrix: Sparse) -> Sparse:
     """The same entries, each 1."""
     return with_data(matrix, np.ones(matrix.nnz, np.float32))
+
+
+def lookup(matrix: Sparse, rows: Ints, columns: Ints) -> Floats:
+    """The value at each (row, column); 0 where nothing is stored."""
+    return matrix[rows, columns] if len(rows) else np.zeros(0, matrix.dtype)

@@ -1,0 +1,4 @@
+defaults:
+  - twtv
+
+lambda_t: 0

@@ -1,0 +1,2 @@
+_target_: tagscout.plugins.tag_kernel.jaccard.Jaccard
+k: 50 # links kept for each tag; null keeps all

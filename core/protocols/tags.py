@@ -1,0 +1,84 @@
+"""Plugins that rank tags, and what they see.
+
+A *typed* pair is a (photo, tag) entry of `collection.tags`. Values for typed pairs are flat arrays in the order of
+those entries. Other pairs are named by two arrays of equal length, `photos` and `tags`.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, Protocol, runtime_checkable
+
+from tagscout.core.arrays import Floats, Ints, Sparse, State
+from tagscout.core.collection import Collection
+from tagscout.core.index import Index, Neighbours
+from tagscout.core.protocols.running import Spread
+
+
+@dataclass(frozen=True)
+class TagTexts:
+    """Unit vectors for the names of some tags, in the photos' space. Empty where features have no text tower."""
+
+    tags: Ints  # ascending
+    vectors: Floats
+
+
+@dataclass(frozen=True)
+class Observed:
+    """What a prior sees."""
+
+    collection: Collection
+    index: Index
+    neighbours: Neighbours
+    texts: TagTexts
+
+
+class TagKernel(Protocol):
+    def graph(self, tags: Sparse) -> Sparse:
+        """Sᵗ from a photos × tags matrix: symmetric, in 0..1, with a unit diagonal."""
+
+
+class Prior(Protocol):
+    def fit(self, seen: Observed) -> State:
+        """What it learned. Under "typed" stands T: a value in (0, 1] for each typed pair."""
+
+    def guess(self, seen: Observed, learned: State, photos: Ints, tags: Ints) -> Floats:
+        """On T's scale, what these pairs are worth if nobody typed them; 0 where it has no opinion."""
+
+
+@dataclass(frozen=True)
+class Problem(Observed):
+    """What a ranker sees."""
+
+    photo_graph: Sparse  # Sˣ
+    tag_graph: Sparse  # Sᵗ
+    tag_kernel: TagKernel  # to build Sᵗ again for a part of the collection
+    clusters: Ints  # each photo's group, from 0
+    prior: Prior
+    learned: State  # the prior's
+
+    @property
+    def initial(self) -> Floats:
+        """T, for each typed pair."""
+        return self.learned["typed"]
+
+
+@dataclass(frozen=True)
+class Ranking:
+    scores: Floats  # in 0..1, for each typed pair
+    report: dict[str, Any] = field(default_factory=dict)  # JSON values worth telling, such as the λ it chose
+    learned: dict[str, Any] = field(default_factory=dict)  # a `State`, for `guess`
+
+
+class Ranker(Protocol):
+    def rank(self, problem: Problem, spread: Spread) -> Ranking:
+        """Score the typed pairs."""
+
+
+@runtime_checkable
+class Guesser(Protocol):
+    """A ranker that also scores untyped pairs. Search with any other ranker finds only photos that carry the tag."""
+
+    def guess(self, problem: Problem, ranking: Ranking, photos: Ints, tags: Ints) -> Floats:
+        """Scores for untyped pairs, on the scale of `ranking.scores`. A pair at 0 is never shown.
+
+        Search asks for one tag on many photos, suggestions for many tags on one photo, and the audit for a mix.
+        """

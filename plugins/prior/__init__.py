@@ -1,0 +1,1 @@
+"""Priors: T, what each (photo, tag) pair is worth before the graphs have their say."""

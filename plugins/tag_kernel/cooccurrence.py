@@ -1,0 +1,41 @@
+"""What tag kernels share: counting the photos that two tags have in common."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array, eye_array, vstack
+
+from tagscout.core.arrays import Floats, Sparse, ones, rows_of, with_data
+from tagscout.core.errors import UserError
+from tagscout.core.graphs import strongest
+
+TAGS_AT_ONCE = 4096
+
+
+@dataclass(frozen=True)
+class Cooccurrence(ABC):
+    """Links each tag to its k most similar (None: all that it shares a photo with). Costs Σ (tags on a photo)²."""
+
+    k: int | None
+
+    def __post_init__(self) -> None:
+        if self.k is not None and not (isinstance(self.k, int) and self.k >= 1):
+            raise UserError(f"tag_kernel.k is {self.k!r}. Give a whole number from 1, or null to keep every link.")
+
+    @abstractmethod
+    def similarity(self, both: Floats, one: Floats, other: Floats, photos: int) -> Floats:
+        """From how many photos carry both tags, each of them, and how many there are."""
+
+    def graph(self, tags: Sparse) -> Sparse:
+        typed = ones(tags)
+        carriers = typed.T.tocsr()
+        uses = np.diff(carriers.indptr).astype(np.float32)
+        blocks = [csr_array((0, len(uses)), dtype=np.float32)]
+        for start in range(0, len(uses), TAGS_AT_ONCE):
+            both = carriers[start : start + TAGS_AT_ONCE] @ typed
+            alike = self.similarity(both.data, uses[start + rows_of(both)], uses[both.indices], tags.shape[0])
+            block = with_data(both, alike.astype(np.float32))
+            blocks.append(block if self.k is None else strongest(block, self.k + 1))  # one is the tag itself
+        graph = vstack(blocks, format="csr").sorted_indices()
+        return graph.maximum(graph.T).maximum(eye_array(len(uses), dtype=np.float32, format="csr"))
