@@ -1,0 +1,2 @@
+_target_: tagscout.plugins.runner.threads.Threads
+workers: null  # one a core

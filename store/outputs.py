@@ -1,0 +1,66 @@
+"""Stage outputs, each named by a key. The store, not Prefect, is the authority on what is cached."""
+
+import json
+import shutil
+from pathlib import Path
+from secrets import token_hex
+from typing import Any
+
+from tagscout.store import arrays
+from tagscout.store.store import Store
+
+
+class Key(str):
+    """An output's name: its stage, a dash, and a hash of all that went into it."""
+
+    __slots__ = ("__weakref__",)  # Prefect follows results by weak reference to draw the task graph
+
+
+def folder(store: Store, key: str) -> Path:
+    return store.root / "outputs" / key
+
+
+def exists(store: Store, key: str) -> bool:
+    return arrays.is_whole(folder(store, key))
+
+
+def token(store: Store, key: str) -> str:
+    """The cache key for Prefect: the same while the output is there, and new whenever it is not."""
+    whole = exists(store, key)
+    with store.connect(write=True) as db:
+        [(held,)] = db.execute(
+            """INSERT INTO outputs (key, token) VALUES (?, ?) ON CONFLICT DO UPDATE
+               SET token = if(?, token, excluded.token), used_at = excluded.used_at RETURNING token""",
+            [key, token_hex(16), whole],
+        ).fetchall()
+    return held
+
+
+def save(store: Store, key: str, value: Any) -> None:
+    """Write an output whole or not at all."""
+    final = folder(store, key)
+    draft = final.with_suffix(".draft")
+    for leftover in (draft, final):
+        shutil.rmtree(leftover, ignore_errors=True)
+    draft.mkdir(parents=True)
+    try:
+        arrays.write(draft, value)
+        draft.rename(final)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def load(store: Store, key: str, kind: Any = None) -> Any:
+    return arrays.read(folder(store, key), kind)
+
+
+def describe(store: Store, key: str, **facts: Any) -> None:
+    """Keep how an output was made: its seconds, and the output that it started from."""
+    draft = folder(store, key) / "made.draft"
+    draft.write_text(json.dumps(facts))
+    draft.replace(draft.with_suffix(".json"))
+
+
+def description(store: Store, key: str) -> dict[str, Any]:
+    path = folder(store, key) / "made.json"
+    return json.loads(path.read_text()) if path.exists() else {}

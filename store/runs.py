@@ -1,0 +1,67 @@
+"""Published runs."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from duckdb import DuckDBPyConnection
+
+from tagscout.core.arrays import Floats, rows_of
+from tagscout.core.collection import Collection
+from tagscout.core.identity import follow
+from tagscout.store import identity
+from tagscout.store.store import Store
+
+
+@dataclass(frozen=True)
+class Publication:
+    """A run that readers may see: what it read, its config, the key of each stage's output, and its summary."""
+
+    source: str
+    config: dict[str, Any]
+    outputs: dict[str, str]
+    report: dict[str, Any]
+    number: int = 0
+    published_at: datetime | None = None
+
+
+def last(store: Store) -> Publication | None:
+    if not store.exists():
+        return None
+    with store.connect() as db:
+        return _last(db)
+
+
+def publish(store: Store, run: Publication, photos: pa.Table, collection: Collection, scores: Floats) -> None:
+    """Make `run` the one that readers see, in one transaction. `scores` go with the entries of `collection.tags`."""
+    tags = collection.tags
+    tables = {
+        "photos": photos.add_column(0, "number", pa.array(np.arange(len(photos)))),
+        "tags": pa.table({"number": np.arange(tags.shape[1]), "tag": collection.vocabulary.spellings}),
+        "scores": pa.table({"photo": rows_of(tags), "tag": tags.indices, "typed_position": tags.data, "score": scores}),
+    }
+    with store.connect(write=True) as db:
+        before = _last(db)
+        if before is None or before.outputs != run.outputs:
+            for name, table in tables.items():
+                db.register("fresh", table)
+                db.execute(f"CREATE OR REPLACE TABLE {name} AS SELECT * FROM fresh")
+        known = identity.known(db)
+        same_source = before is not None and before.source == run.source
+        identity.put(db, list(set(follow(known, photos, same_source)) - set(known)))
+        db.execute(
+            "INSERT INTO runs (number, source, config, outputs, report) VALUES (?, ?, ?, ?, ?)",
+            [before.number + 1 if before else 1, run.source, *map(json.dumps, (run.config, run.outputs, run.report))],
+        )
+        store.announce()
+
+
+def _last(db: DuckDBPyConnection) -> Publication | None:
+    row = db.execute("SELECT * FROM runs ORDER BY number DESC LIMIT 1").fetchone()
+    if row is None:
+        return None
+    number, published_at, source, config, outputs, report = row
+    return Publication(source, json.loads(config), json.loads(outputs), json.loads(report), number, published_at)

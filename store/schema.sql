@@ -1,0 +1,35 @@
+-- Format version 1. A change here needs a migration in migrations.py.
+
+CREATE TABLE format (version INTEGER NOT NULL);
+
+-- What is cached. Each output's arrays are in outputs/<key>/.
+CREATE TABLE outputs (
+    key VARCHAR PRIMARY KEY,
+    token VARCHAR NOT NULL,  -- Prefect's cache key; renewed whenever the arrays are missing
+    used_at TIMESTAMP NOT NULL DEFAULT current_localtimestamp()
+);
+
+-- Published runs. Readers see the last one.
+CREATE TABLE runs (
+    number INTEGER NOT NULL,
+    published_at TIMESTAMP NOT NULL DEFAULT current_localtimestamp(),
+    source VARCHAR NOT NULL,
+    config JSON NOT NULL,
+    outputs JSON NOT NULL,  -- stage -> key
+    report JSON NOT NULL
+);
+
+-- The last run's results, for SQL. Publishing replaces them.
+CREATE TABLE photos (number BIGINT, id VARCHAR, pixels VARCHAR, stamp VARCHAR);
+CREATE TABLE tags (number BIGINT, tag VARCHAR);
+CREATE TABLE scores (photo INTEGER, tag INTEGER, typed_position FLOAT, score FLOAT);
+
+-- Every photo that a verdict, example or answer names. The key stays while the id and pixels change.
+CREATE TABLE known_photos (
+    key VARCHAR PRIMARY KEY,
+    id VARCHAR NOT NULL,
+    pixels VARCHAR,
+    present BOOLEAN NOT NULL  -- whether the last run has it
+);
+
+-- What people put in. These tables are append-only.

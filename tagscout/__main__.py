@@ -1,0 +1,3 @@
+from tagscout.cli import main
+
+main()

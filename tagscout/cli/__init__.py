@@ -1,0 +1,33 @@
+"""The command line. Commands import what they need when they run, so that `--help` is instant."""
+
+import logging
+import sys
+
+import typer
+
+from tagscout.cli import build
+from tagscout.cli.common import say
+from tagscout.core.errors import UserError
+
+app = typer.Typer(
+    help="Rank a photo collection's noisy tags, and find one particular thing with a few yes/no questions.",
+    epilog="New here? Try: tagscout demo",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.add_typer(build.commands)
+
+
+def main() -> None:
+    notices = logging.getLogger("tagscout")
+    notices.addHandler(logging.StreamHandler())
+    notices.setLevel(logging.INFO)
+    notices.propagate = False
+    try:
+        app()
+    except UserError as error:
+        say(f"Error: {error}")
+        sys.exit(2)

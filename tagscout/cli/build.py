@@ -1,0 +1,57 @@
+"""Commands that build a workspace and show what went in."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tagscout.cli.common import Format, FormatOption, Overrides, Workspace, open_library, say, show
+
+commands = typer.Typer()
+
+Source = Annotated[Path, typer.Argument(metavar="SOURCE", help="A folder of photos, or a table.")]
+Vectors = Annotated[Path | None, typer.Option(metavar="F.npy", help="Ready features, a row for each row of the table.")]
+
+
+@commands.command(epilog="Example: tagscout run ~/Pictures features=dinov2")
+def run(
+    source: Source,
+    overrides: Overrides = None,
+    vectors: Vectors = None,
+    replace_source: Annotated[
+        bool, typer.Option("--replace-source", help="Let the workspace take another source, or one that has moved.")
+    ] = False,
+    workspace: Workspace = None,
+) -> None:
+    """Read a collection, rank its tags and prepare its hunts.
+
+    Only what changed since the last run is computed. The photos are never changed.
+    """
+    from tagscout import api
+    from tagscout.library.summary import summary
+
+    library = api.run(source, workspace, vectors, overrides or [], replace_source)
+    say("\n".join(summary(library.last_run.report)))
+
+
+@commands.command(epilog="Example: tagscout photos --format csv")
+def photos(
+    ids: Annotated[list[str] | None, typer.Argument(metavar="[PHOTO]...", help="Ids; all photos if none.")] = None,
+    skipped: Annotated[bool, typer.Option("--skipped", help="List what could not be read instead, and why.")] = False,
+    form: FormatOption = Format.table,
+    workspace: Workspace = None,
+) -> None:
+    """List what was read about each photo."""
+    library = open_library(workspace)
+    if skipped:
+        show(library.last_run.report["skipped"], form, ["item", "reason"])
+    else:
+        show(library.photos(ids or ()), form)
+
+
+@commands.command(epilog="Choose one with an override: tagscout run SOURCE ranker=tagvote")
+def plugins(form: FormatOption = Format.table, workspace: Workspace = None) -> None:
+    """List the plugins of every kind, with their parameters."""
+    from tagscout.conf.compose import catalogue
+
+    show(catalogue(), form)

@@ -1,0 +1,61 @@
+"""Turns a plain function into a cached Prefect task over the store."""
+
+import hashlib
+import inspect
+import json
+import time
+from collections.abc import Callable
+from importlib.metadata import version
+from typing import Any, get_type_hints
+
+from prefect import task
+
+from tagscout.conf.compose import Plugin
+from tagscout.store import outputs
+from tagscout.store.outputs import Key
+from tagscout.tasks.run import Run
+
+VERSION = version("tagscout")
+
+
+def stage(function: Callable[..., Any]) -> Callable[..., Key]:
+    """Make `function(run, **inputs)` a stage, which is called with keys and returns the key of its output.
+
+    A `Plugin` input arrives instantiated, and a `Key` arrives loaded as the type that the function asks for
+    (ask for `Key` to get the key itself). Other inputs are JSON values. The output's key is a hash of the code
+    and the inputs, except those whose name begins with an underscore.
+    """
+    name, hints = function.__name__, get_type_hints(function)
+    code = inspect.getsource(inspect.getmodule(function) or function)
+
+    def resolve(run: Run, parameter: str, value: Any) -> Any:
+        if isinstance(value, Plugin):
+            return value if hints[parameter] is Plugin else value.build()
+        if isinstance(value, Key) and hints[parameter] is not Key:
+            return outputs.load(run.store, value, hints[parameter])
+        return value
+
+    def compute(run: Run, key: Key, inputs: dict[str, Any]) -> Key:
+        if not outputs.exists(run.store, key):
+            with run.working_on(name):
+                start = time.perf_counter()
+                arguments = {parameter: resolve(run, parameter, value) for parameter, value in inputs.items()}
+                outputs.save(run.store, key, function(run, **arguments))
+                run.computed[key] = seconds = time.perf_counter() - start
+                outputs.describe(run.store, key, seconds=seconds, started_from=run.started_from.get(name))
+        return key
+
+    cached = task(
+        compute,
+        name=name,
+        description=function.__doc__,
+        cache_key_fn=lambda _, parameters: outputs.token(parameters["run"].store, parameters["key"]),
+    )
+
+    def call(run: Run, **inputs: Any) -> Key:
+        hashed = {parameter: value for parameter, value in inputs.items() if not parameter.startswith("_")}
+        recipe = json.dumps([VERSION, code, hashed], sort_keys=True, default=Plugin.fingerprint)
+        key = Key(f"{name}-{hashlib.sha256(recipe.encode()).hexdigest()[:20]}")
+        return cached.with_options(result_storage=run.store.root / "prefect")(run, key, inputs)
+
+    return call
