@@ -70,8 +70,8 @@ class Standing:
         beliefs = {photo: tally.belief for photo, tally in sorted(self.answers.items()) if tally.belief is not None}
         least = quest.wanted + self.room + len(self.answers) - len(beliefs)
         f = quest.probability.start(quest.clues, quest.state, quest.examples, beliefs, least)
-        seen = (e.vector is not None or (e.photo is not None and quest.clues.index.present[e.photo]) for e in quest.examples)  # fmt: skip
-        if not len(f.candidates) and not any(seen):
+        has_vector = any(example.vector is not None for example in quest.examples)
+        if not (len(f.candidates) or has_vector or quest.clues.index.present[self._example_photos].any()):
             raise UserError(
                 "There is nothing to go on: the example has no features, and no tag, person, album, owner, time or "
                 "place in common with another photo. Choose another example, or add one."

@@ -1,0 +1,34 @@
+"""What selectors share."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tagscout.core.arrays import Floats, Ints, best
+from tagscout.core.errors import UserError
+from tagscout.core.protocols.hunts import View
+
+
+@dataclass(frozen=True)
+class InRounds:
+    """With `round_size` null the whole budget is spent at once (CORE); else in rounds of β′ (GENERAL)."""
+
+    round_size: int | None
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            if not (isinstance(value, int) and value >= 1) and (name, value) != ("round_size", None):
+                raise UserError(f"selector.{name} is {value!r}: give a whole number, 1 or more.")
+
+
+def likeliest(view: View, count: int) -> Ints:
+    """The `count` places with the best chances among those never asked about."""
+    fresh = view.fresh
+    return fresh[best(view.chances[fresh], count)]
+
+
+def links(view: View, places: Ints) -> Floats:
+    """f(MO_ij): the chance of each unanswered candidate j, were i of `places` the only match known."""
+    chances = view.f(places[:, None], np.ones((len(places), 1), bool), alone=True) * view.undecided
+    chances[np.arange(len(places)), places] = 0
+    return chances
