@@ -8,7 +8,7 @@ from tagscout.core.errors import UserError
 from tagscout.core.verdicts import Decisions
 from tagscout.store import outputs
 from tagscout.store.outputs import Key
-from tagscout.tasks import features, ingest, looks
+from tagscout.tasks import features, hunts, ingest, looks
 from tagscout.tasks.run import Run
 
 
@@ -39,4 +39,6 @@ def analyse(run: Run, config: Config, inputs: dict[str, Key], decisions: Decisio
     keys = dict(inputs)
     keys["collection"] = ingest.collection(run, ingested=keys["ingest"], decisions=asdict(decisions))
     keys["neighbours"] = looks.neighbours(run, features=keys["features"], k=config["neighbours"]["k"])
+    seen = {name: keys[name] for name in ("collection", "features", "neighbours")}
+    keys["probability"] = hunts.probability(run, method=config.plugin("probability"), **seen)
     return keys
