@@ -18,6 +18,18 @@ defaults:
 neighbours:
   k: 50  # kept for each photo; kernels, suggestions and hunts draw on them
 
+tag_texts:
+  prompt: a photo of TAG  # what the text tower is given, for a tag or a search
+  most: 5000  # only the commonest tags are embedded, since the text tower is slow
+
+search:
+  order: score  # or position: by the tag's place on each photo (eq. 13)
+
+suggest:
+  method: score  # or vote: the top h tags of the k nearest photos (section 4.5)
+  k: 10
+  h: 5
+
 evaluation:
   seed: 0
   photos: null  # use a random sample of this many

@@ -8,7 +8,7 @@ from tagscout.core.errors import UserError
 from tagscout.core.verdicts import Decisions
 from tagscout.store import outputs
 from tagscout.store.outputs import Key
-from tagscout.tasks import features, hunts, ingest, looks
+from tagscout.tasks import features, hunts, ingest, looks, tags
 from tagscout.tasks.run import Run
 
 
@@ -39,6 +39,28 @@ def analyse(run: Run, config: Config, inputs: dict[str, Key], decisions: Decisio
     keys = dict(inputs)
     keys["collection"] = ingest.collection(run, ingested=keys["ingest"], decisions=asdict(decisions))
     keys["neighbours"] = looks.neighbours(run, features=keys["features"], k=config["neighbours"]["k"])
+    if "clusters" in keys:
+        keys |= rank_tags(run, config, keys)
     seen = {name: keys[name] for name in ("collection", "features", "neighbours")}
     keys["probability"] = hunts.probability(run, method=config.plugin("probability"), **seen)
     return keys
+
+
+def rank_tags(run: Run, config: Config, keys: dict[str, Key]) -> dict[str, Key]:
+    """The stages from the photos' graph and clusters to their ranked tags."""
+    collection, kernel, method = keys["collection"], config.plugin("tag_kernel"), config.plugin("prior")
+    # Vectors that the user brought are in a space of their own, which no text tower shares.
+    extractor = None if keys["features"].startswith("given_features") else config.plugin("features")
+    texts = tags.tag_texts(
+        run, extractor=extractor, collection=collection, features=keys["features"], **config["tag_texts"]
+    )
+    seen = {name: keys[name] for name in ("collection", "features", "neighbours")} | {"texts": texts}
+    tag_graph, learned = (
+        tags.tag_graph(run, kernel=kernel, collection=collection),
+        tags.prior(run, method=method, **seen),
+    )
+    graphs = {"photo_graph": keys["photo_graph"], "tag_graph": tag_graph, "clusters": keys["clusters"]}
+    ranking = tags.ranking(
+        run, ranker=config.plugin("ranker"), tag_kernel=kernel, prior=method, learned=learned, **seen, **graphs
+    )
+    return {"tag_texts": texts, "tag_graph": tag_graph, "prior": learned, "ranking": ranking}

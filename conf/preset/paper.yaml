@@ -7,3 +7,8 @@ defaults:
   - override /ranker: twtv_descent
   - override /probability: paper
   - override /selector: tophits
+
+search:
+  order: position
+suggest:
+  method: vote

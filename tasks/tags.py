@@ -1,0 +1,60 @@
+"""Stages that rank tags."""
+
+from typing import Any
+
+import numpy as np
+
+from tagscout.core.arrays import Ints, Sparse, best
+from tagscout.core.collection import Collection
+from tagscout.core.index import Index, Neighbours
+from tagscout.core.protocols.looks import Extractor
+from tagscout.core.protocols.tags import Observed, Prior, Problem, Ranker, Ranking, TagKernel, TagTexts
+from tagscout.tasks.run import Run
+from tagscout.tasks.stage import stage
+
+
+@stage
+def tag_texts(
+    run: Run, extractor: Extractor | None, collection: Collection, features: dict[str, Any], prompt: str, most: int
+) -> TagTexts:
+    """Embed the names of the commonest tags, where the features know words."""
+    if extractor is None or not extractor.has_text or not features["present"].any():
+        return TagTexts(np.zeros(0, np.int32), np.zeros((0, features["vectors"].shape[1]), np.float32))
+    uses = np.bincount(collection.tags.indices, minlength=len(collection.vocabulary))
+    tags = np.sort(best(uses, min(most, int(np.count_nonzero(uses)))))
+    names = collection.vocabulary.keys.take(tags).to_pylist()
+    return TagTexts(tags, extractor.embed_texts([prompt.replace("TAG", name) for name in names]))
+
+
+@stage
+def tag_graph(run: Run, kernel: TagKernel, collection: Collection) -> Sparse:
+    """Link the tags that share photos."""
+    return kernel.graph(collection.tags)
+
+
+@stage
+def prior(
+    run: Run, method: Prior, collection: Collection, features: dict[str, Any], neighbours: Neighbours, texts: TagTexts
+) -> dict[str, Any]:
+    """Learn what each tag is worth on each photo, before the graphs."""
+    return dict(method.fit(Observed(collection, Index(features["vectors"], features["present"]), neighbours, texts)))
+
+
+@stage
+def ranking(
+    run: Run,
+    ranker: Ranker,
+    collection: Collection,
+    features: dict[str, Any],
+    neighbours: Neighbours,
+    texts: TagTexts,
+    photo_graph: Sparse,
+    tag_graph: Sparse,
+    tag_kernel: TagKernel,
+    clusters: Ints,
+    prior: Prior,
+    learned: dict[str, Any],
+) -> Ranking:
+    """Score each photo's tags."""
+    seen = collection, Index(features["vectors"], features["present"]), neighbours, texts
+    return ranker.rank(Problem(*seen, photo_graph, tag_graph, tag_kernel, clusters, prior, learned), run.spread)
