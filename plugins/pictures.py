@@ -161,8 +161,8 @@ def _crop(picture: Image.Image, shrunk: float, box: Box) -> Image.Image:
     x, y, width, height = box
     edges = x / shrunk, y / shrunk, (x + width) / shrunk, (y + height) / shrunk
     if min(x, y) < 0 or min(width, height) < 1 or edges[2] > picture.width or edges[3] > picture.height:
+        size = f"{picture.width * shrunk:.0f} × {picture.height * shrunk:.0f} pixels"
         raise UserError(
-            f"The box {x},{y},{width},{height} is not inside the picture, which is "
-            f"{picture.width * shrunk:.0f} × {picture.height * shrunk:.0f} pixels. Give X,Y,W,H from its top left corner."
+            f"The box {x},{y},{width},{height} is not inside the picture ({size}). Give X,Y,W,H from its top left."
         )
     return picture.crop(edges)

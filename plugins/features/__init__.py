@@ -1,0 +1,1 @@
+"""Extractors: a picture, and for some a text, to a vector."""
