@@ -1,0 +1,1 @@
+"""Exporters: from ranked tags to the files that other tools read."""

@@ -1,0 +1,1 @@
+"""What picture files and their sidecars say about a photo."""

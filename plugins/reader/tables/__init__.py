@@ -1,0 +1,59 @@
+"""The one reader of users' tables: sources, truth, hunts, verdicts and answers."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from tagscout.core.errors import UserError
+from tagscout.plugins.reader.tables.delimited import read_delimited
+from tagscout.plugins.reader.tables.formats import read_json, read_parquet, read_workbook
+from tagscout.plugins.reader.tables.grid import Wanted
+
+MOST_BYTES = 4 << 30
+DELIMITED = (".csv", ".tsv", ".tab", ".txt")
+JSON = (".jsonl", ".ndjson", ".json")
+PARQUET = (".parquet", ".pq")
+WORKBOOK = (".xlsx", ".xlsm")
+SUFFIXES = DELIMITED + JSON + PARQUET + WORKBOOK
+
+
+def read_table(
+    path: Path | str,
+    columns: Mapping[str, Iterable[str]],
+    required: Sequence[str | tuple[str, ...]] = (),
+    encoding: str | None = None,
+) -> pa.Table:
+    """The wanted columns of a CSV, TSV, Parquet, JSON Lines or xlsx file, as trimmed text.
+
+    `columns` maps each name to its other spellings, the likeliest first; letter case, spaces and
+    punctuation do not count. A tuple in `required` asks for any one of its columns. Empty cells and absent
+    columns are null, and rows with nothing in the wanted columns are left out. The added column `row` is
+    the row's number as a spreadsheet shows it.
+    """
+    path, wanted = Path(path), Wanted(Path(path), columns, required)
+    suffix = path.suffix.lower()
+    try:
+        if path.stat().st_size > MOST_BYTES:
+            raise UserError(f"{path} is larger than {MOST_BYTES >> 30} GiB. Leave out columns or rows.")
+        if suffix in PARQUET:
+            found = read_parquet(path, wanted)
+        elif suffix in WORKBOOK:
+            found = read_workbook(path, wanted)
+        else:
+            found = (read_json if suffix in JSON else read_delimited)(path, wanted, encoding)
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror or error}. Check the path and the file.") from error
+
+    absent = pa.nulls(len(found), pa.string())
+    texts = {name: _trimmed(found[name]) if name in found.column_names else absent for name in columns}
+    table = pa.table(texts | {"row": found["row"]})
+    filled = pc.coalesce(*texts.values()).is_valid()
+    return table if pc.all(filled).as_py() else table.filter(filled)
+
+
+def _trimmed(texts: pa.ChunkedArray) -> pa.ChunkedArray:
+    texts = pc.utf8_trim(texts, " \t\r\n\0\u00a0\u3000\ufeff")
+    empty = pc.equal(texts, "")
+    return pc.if_else(empty, None, texts) if pc.any(empty).as_py() else texts

@@ -1,0 +1,98 @@
+"""CSV and TSV, as spreadsheets and scripts save them."""
+
+import csv
+import io
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+from charset_normalizer import from_bytes
+
+from tagscout.core.errors import UserError
+from tagscout.plugins.reader.tables.grid import HEADER_WITHIN, Wanted, gather, unprotected
+
+SEPARATORS = ",;\t|"
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # with more to choose from, short Windows-1252 files are misjudged
+HEAD = 1 << 17  # bytes searched for the header; also the csv module's limit for a cell
+
+
+def read_utf8(path: Path, encoding: str | None) -> bytes:
+    """A text file's content in UTF-8."""
+    data = path.read_bytes()
+    try:
+        if encoding:
+            return data.decode(encoding).removeprefix("\ufeff").encode()
+        if match := from_bytes(data, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False).best():
+            return str(match).encode()
+    except LookupError as error:
+        raise UserError(f"Unknown encoding {encoding!r}. Use a name such as cp1251 or shift_jis.") from error
+    except UnicodeError:
+        pass
+    raise UserError(
+        f"{path} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. Save it as CSV in UTF-8, "
+        "or name a source's encoding, as in reader.table.encoding=cp1251."
+    )
+
+
+def read_delimited(path: Path, wanted: Wanted, encoding: str | None) -> pa.Table:
+    data = read_utf8(path, encoding)
+    heads = {separator: _head(data, separator) for separator in SEPARATORS}
+    separator = max(heads, key=lambda separator: max(map(wanted.likeness, heads[separator])))
+    above = wanted.header_among(heads[separator])
+    header = heads[separator][above]
+    places = wanted.places(header)
+    if len(header) == 1 and separator == ",":  # a plain list: its commas part nothing
+        separator = "\x1f"
+
+    # Arrow is ten times as fast, but takes only even rows with tidy quotes.
+    if data.count(b'"') % 2 == 0 and f'{separator} "'.encode() not in data[:HEAD]:
+        with suppress(pa.ArrowInvalid):
+            return unprotected(_read_even(data, separator, above + 1, len(header), places))
+    return unprotected(gather(_uneven_rows(path, data, separator, above + 1, len(header)), places))
+
+
+def _rows(data: bytes, separator: str, strict: bool) -> Iterator[list[str]]:
+    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", errors="ignore", newline="")  # a head may end mid-letter
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _head(data: bytes, separator: str) -> list[list[str]]:
+    return list(islice(_rows(data[:HEAD], separator, strict=False), HEADER_WITHIN)) or [[]]
+
+
+def _read_even(data: bytes, separator: str, skip: int, width: int, places: dict[str, int]) -> pa.Table:
+    names = [str(place) for place in range(width)]
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(data),
+        pyarrow.csv.ReadOptions(column_names=names, skip_rows_after_names=skip),
+        pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=True, ignore_empty_lines=False),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.string()),
+            include_columns=sorted({names[place] for place in places.values()}),
+        ),
+    )
+    columns = {name: table[names[place]] for name, place in places.items()}
+    return pa.table(columns | {"row": np.arange(len(table)) + skip + 1})
+
+
+def _uneven_rows(path: Path, data: bytes, separator: str, skip: int, width: int) -> Iterator[tuple[int, list[str]]]:
+    number = 0
+    try:
+        for number, cells in enumerate(_rows(data, separator, strict=True), 1):
+            if number <= skip:
+                continue
+            if len(cells) > width and any(cell.strip() for cell in cells[width:]):
+                raise UserError(
+                    f"{path}, row {number}: {len(cells)} cells under {width} column names. "
+                    f"Put quotes around a cell that holds {separator!r}."
+                )
+            yield number, cells
+    except csv.Error as error:
+        raise UserError(
+            f"{path}, row {number + 1}: a quote is not closed where its cell ends, or the cell has over {HEAD:,} "
+            f'characters ({error}). Write a quote inside a quoted cell twice: "".'
+        ) from error
