@@ -104,14 +104,20 @@ class Standing:
         return View(self.f, *arrays, size, budget, self.quest.wanted, reliability, rng)
 
     def questions(
-        self, selector: Selector, budget: int, barred: Collection[int] | None = None, reliability: float = 1.0
+        self,
+        selector: Selector,
+        budget: int,
+        barred: Collection[int] | None = None,
+        reliability: float = 1.0,
+        least: int = 1,
     ) -> list[int]:
         """The photos of the next round; none when the hunt is over.
 
         `budget` is the number of answers left. `barred` photos must not be asked about: those pending with others,
         and those that this worker answered (by default, every answered one). The worker is right with `reliability`.
+        The round grows to `least` questions, for a batch that is handed out.
         """
-        size = min(selector.round_size or budget, budget)
+        size = min(max(selector.round_size or budget, least), budget)
         if size <= 0:
             return []
         barred = self.answers if barred is None else barred

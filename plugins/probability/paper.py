@@ -31,6 +31,7 @@ class Paper:
     top: int
     floor: float
     candidates: int
+    trains_at_once = True  # it only indexes, so a hunt may choose it whatever the run trained
 
     def __post_init__(self) -> None:
         if min(self.top, self.candidates) < 1 or not 0 < self.floor < 1:
