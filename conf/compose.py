@@ -11,6 +11,7 @@ from functools import lru_cache
 from importlib.resources import files
 from importlib.util import find_spec
 from itertools import product
+from math import prod
 from pathlib import Path
 from threading import Lock
 from types import UnionType
@@ -18,6 +19,7 @@ from typing import Any, cast, get_type_hints
 
 from tagscout.core.errors import UserError, unknown
 
+MOST_VARIANTS = 256
 _HYDRA = Lock()  # its compose API keeps global state
 
 
@@ -129,12 +131,22 @@ def catalogue() -> list[dict[str, Any]]:
     ]
 
 
-def sweep(overrides: Sequence[str]) -> list[dict[str, str]]:
-    """Every combination that overrides such as `a=x,y` stand for, each as {key: value}."""
-    parsed = _parse(overrides)
-    values = [list(o.sweep_string_iterator()) if o.is_sweep_override() else [o.get_value_string()] for o in parsed]
-    keys = [override.partition("=")[0] for override in overrides]
-    return [dict(zip(keys, combination, strict=True)) for combination in product(*values)]
+def variants(overrides: Sequence[str]) -> list[tuple[dict[str, str], Config]]:
+    """Every checked config that overrides such as `a=x,y` stand for, each with the values that set it apart."""
+    options = [
+        [f"{text.partition('=')[0]}={value}" for value in parsed.sweep_string_iterator()]
+        if parsed.is_sweep_override()
+        else [text]
+        for text, parsed in zip(overrides, _parse(overrides), strict=True)
+    ]
+    if (count := prod(map(len, options))) > MOST_VARIANTS:
+        raise UserError(f"These overrides make {count:,} configs. Compare at most {MOST_VARIANTS} at once.")
+    found = []
+    for chosen in product(*options):
+        (config := compose(chosen)).check()
+        apart = (text.partition("=") for text, among in zip(chosen, options, strict=True) if len(among) > 1)
+        found.append(({key: value for key, _, value in apart}, config))
+    return found
 
 
 def _group(override: str) -> str:
@@ -214,7 +226,6 @@ def _check_types(label: str, target: Any, spec: dict[str, Any]) -> None:
     fits = {bool: (bool,), int: (int,), float: (int, float), str: (str,), type(None): (type(None),)}
     for name, hint in (get_type_hints(target) if is_dataclass(target) else {}).items():
         options = getattr(hint, "__args__", ()) if isinstance(hint, UnionType) else (hint,)
-        if name in spec and all(option in fits for option in options):
-            if not any(type(spec[name]) in fits[option] for option in options):
-                wanted = getattr(hint, "__name__", str(hint))
-                raise UserError(f"{label}: {name} must be of type {wanted}, not {spec[name]!r}.")
+        plain = name in spec and all(option in fits for option in options)
+        if plain and not any(type(spec[name]) in fits[option] for option in options):
+            raise UserError(f"{label}: {name} must be of type {getattr(hint, '__name__', hint)}, not {spec[name]!r}.")

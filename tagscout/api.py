@@ -3,8 +3,9 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from tagscout.conf.compose import compose
+from tagscout.conf.compose import compose, variants
 from tagscout.core.errors import UserError
 from tagscout.library.library import Library
 from tagscout.store.store import Store
@@ -30,6 +31,30 @@ def run(
 
     run_flow(source, str(store.root), vectors, list(overrides), replace_source)
     return Library(store.root)
+
+
+def evaluate(
+    source: Place,
+    workspace: Place | None = None,
+    vectors: Place | None = None,
+    overrides: Sequence[str] = (),
+    truth: Place | None = None,
+    hunts: Place | None = None,
+    out: Place | None = None,
+) -> dict[str, Any]:
+    """Score one config, or compare several (`"ranker=twtv,typed"`), and publish nothing.
+
+    Returns the figures under "rows", and under "folder" where they and their plots were saved.
+    """
+    store, source = Store(workspace), existing(source, "source")
+    files = {"vectors": vectors, "truth": truth, "hunts": hunts}
+    given = {name: existing(path, f"{name} file") for name, path in files.items() if path}
+    if out:
+        given["out"] = str(Path(out).resolve())
+    variants(overrides)
+    from tagscout.flows.evaluate import evaluate_flow
+
+    return evaluate_flow(source, str(store.root), overrides=list(overrides), **given)
 
 
 def existing(path: Place, what: str) -> str:

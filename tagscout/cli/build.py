@@ -11,6 +11,8 @@ commands = typer.Typer()
 
 Source = Annotated[Path, typer.Argument(metavar="SOURCE", help="A folder of photos, or a table.")]
 Vectors = Annotated[Path | None, typer.Option(metavar="F.npy", help="Ready features, a row for each row of the table.")]
+Truth = Annotated[Path | None, typer.Option(metavar="F.csv", help="Labels to score against: rows of id,entity.")]
+Hunts = Annotated[Path | None, typer.Option(metavar="F.csv", help="Hunts to run: entity,example,budget,results.")]
 
 
 @commands.command(epilog="Example: tagscout run ~/Pictures features=dinov2")
@@ -32,6 +34,30 @@ def run(
 
     library = api.run(source, workspace, vectors, overrides or [], replace_source)
     say("\n".join(summary(library.last_run.report)))
+
+
+@commands.command(epilog="Example: tagscout evaluate photos.csv --truth truth.csv ranker=twtv,tagvote")
+def evaluate(
+    source: Source,
+    overrides: Overrides = None,
+    vectors: Vectors = None,
+    truth: Truth = None,
+    hunts: Hunts = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where the table and plots go.", show_default="in the workspace")
+    ] = None,
+    form: FormatOption = Format.table,
+    workspace: Workspace = None,
+) -> None:
+    """Score ranked tags and simulated hunts, or compare methods.
+
+    An override with several values, a=x,y, compares them. Nothing is published.
+    """
+    from tagscout import api
+
+    outcome = api.evaluate(source, workspace, vectors, overrides or [], truth, hunts, out)
+    show(outcome["rows"], form)
+    say(f"The table and its plots are in {outcome['folder']}")
 
 
 @commands.command(epilog="Example: tagscout photos --format csv")

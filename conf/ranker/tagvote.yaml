@@ -1,0 +1,2 @@
+_target_: tagscout.plugins.ranker.tagvote.TagVote
+k: 100 # voters

@@ -1,0 +1,108 @@
+"""The `evaluate` flow: the same stages as a run, scored instead of published."""
+
+import csv
+import logging
+from dataclasses import asdict, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from prefect import flow
+
+from tagscout.conf.compose import Config, variants
+from tagscout.core.errors import UserError
+from tagscout.core.metrics import Scores
+from tagscout.core.verdicts import Decisions
+from tagscout.flows import artifacts, pipeline
+from tagscout.flows.comparison import Variant, compare
+from tagscout.flows.plots import plots
+from tagscout.store import outputs
+from tagscout.store.outputs import Key
+from tagscout.store.store import Store
+from tagscout.tasks import labels, samples
+from tagscout.tasks.run import Run
+from tagscout.tasks.score_hunts import score_hunts
+from tagscout.tasks.score_tags import score_hidden_tags, score_tags
+
+HUNT_PLUGINS = ("probability", "selector", "crowd", "aggregator")
+
+log = logging.getLogger(__name__)
+
+
+@flow(name="evaluate", persist_result=False)
+def evaluate_flow(
+    source: str,
+    workspace: str,
+    vectors: str | None = None,
+    overrides: list[str] | None = None,
+    truth: str | None = None,
+    hunts: str | None = None,
+    out: str | None = None,
+) -> dict[str, Any]:
+    """Score the ranked tags and simulated hunts of one config, or of several: `ranker=twtv,typed` compares both."""
+    if hunts and not truth:
+        raise UserError("--hunts needs --truth, which says what each hunt should find.")
+    configs, results = variants(overrides or []), []
+    with Run(Store(workspace), Path(source), configs[0][1].plugin("runner")) as run:
+        for settings, config in configs:
+            if settings:
+                log.info("Scoring %s", " ".join(map("=".join, settings.items())))
+            inputs = pipeline.read(run, config, Path(vectors) if vectors else None)
+            ids = _ids(run, inputs)
+            labelled = labels.read_truth(Path(truth), ids) if truth else None
+            listed = labels.read_hunts(Path(hunts), ids, labelled) if hunts and labelled else None
+            if config["evaluation"]["photos"] is not None:
+                inputs, labelled, listed = _sampled(run, config, inputs, labelled, listed)
+            results.append(Variant(settings, _score(run, config, inputs, labelled, listed)))
+        folder = Path(out) if out else run.store.root / "evaluations" / f"{datetime.now():%Y-%m-%d-%H%M%S}"
+    return {"rows": _report(results, folder), "folder": str(folder)}
+
+
+def _score(run: Run, config: Config, inputs: dict[str, Key], truth: Any, hunts: Any) -> dict[str, Scores]:
+    keys, scores = pipeline.analyse(run, config, inputs, Decisions()), {}
+
+    def load(key: Key) -> Scores:
+        return outputs.load(run.store, key, Scores)
+
+    tags = load(score_tags(run, keys=keys, config=asdict(config), truth=truth or {}))
+    if not tags.cases and outputs.load(run.store, keys["collection"])["tags"].nnz:
+        share, seed = config["evaluation"]["hidden"], config["evaluation"]["seed"]
+        fewer = samples.hide_tags(run, ingested=inputs["ingest"], share=share, seed=seed)
+        blind = pipeline.analyse(run, config, inputs | {"ingest": fewer}, Decisions())
+        tags = load(score_hidden_tags(run, keys=blind, config=asdict(config), whole=keys["collection"]))
+    if outputs.load(run.store, keys["collection"])["tags"].nnz:
+        seconds = outputs.description(run.store, keys["ranking"]).get("seconds")
+        scores["tags"] = replace(tags, overall=tags.overall | {"ranking_seconds": seconds})
+    plugins = [config.plugin(kind) for kind in HUNT_PLUGINS if kind in config.values]
+    hunted = score_hunts(run, keys=keys, config=asdict(config), plugins=plugins, truth=truth, hunts=hunts)
+    return scores | {"hunts": load(hunted)}
+
+
+def _ids(run: Run, inputs: dict[str, Key]) -> set[str]:
+    return set(outputs.load(run.store, inputs["ingest"])["photos"]["id"].to_pylist())
+
+
+def _sampled(run: Run, config: Config, inputs: dict[str, Key], truth: Any, hunts: Any) -> tuple[Any, Any, Any]:
+    """The inputs, labels and hunts that are left in a sample of the photos."""
+    size = {"count": config["evaluation"]["photos"], "seed": config["evaluation"]["seed"]}
+    inputs = inputs | {
+        "ingest": samples.sample_photos(run, ingested=inputs["ingest"], **size),
+        "features": samples.sample_features(run, features=inputs["features"], **size),
+    }
+    ids = _ids(run, inputs)
+    truth = truth and {entity: [photo for photo in photos if photo in ids] for entity, photos in truth.items()}
+    return inputs, truth, hunts and [hunt for hunt in hunts if hunt["example"] in ids]
+
+
+def _report(results: list[Variant], folder: Path) -> list[dict[str, Any]]:
+    rows = compare(results)
+    pictures = plots(results, rows)
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "figures.csv").open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([*map(dict.keys, rows[:1]), *map(dict.values, rows)])
+    for name, png in pictures.items():
+        (folder / f"{name}.png").write_bytes(png)
+    artifacts.leave("evaluation", "Figures, with standard errors", artifacts.table(rows))
+    if pictures:
+        artifacts.leave("evaluation-plots", "Plots", *(artifacts.picture(*named) for named in pictures.items()))
+    return rows
