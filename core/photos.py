@@ -1,4 +1,4 @@
-"""What a reader finds in a source."""
+"""What a reader finds in a source, and what an exporter is given."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -29,6 +29,17 @@ PHOTO_SCHEMA = pa.schema(
         "pixels": pa.string(),  # hash of the image data without its metadata; null if there is none to decode
         "stamp": pa.string(),  # paths, sizes and mtimes of its files: while it holds, the row is still true
     }
+)
+
+# The same for an exporter, with `file` and `other_files` absolute and `tags` best first.
+EXPORT_SCHEMA = pa.schema(
+    [
+        *(column for column in PHOTO_SCHEMA if column.name not in ("pixels", "stamp")),
+        ("name", pa.string()),  # the file as the source names it, else the id; not safe as a path
+        ("scores", pa.list_(pa.float64())),  # of the tags
+        ("dropped", _TEXTS),  # tags that a verdict or a cut-off took off this photo
+        ("match", pa.float64()),  # in a hunt's results, which come best first: how likely it shows the thing
+    ]
 )
 
 

@@ -16,7 +16,7 @@ from tagscout.plugins.pictures import UnreadablePicture
 from tagscout.plugins.reader.folders.rows import Row, read_shots
 from tagscout.plugins.reader.folders.shots import File, Shot, shots_in
 from tagscout.plugins.reader.folders.survey import has_record, survey
-from tagscout.plugins.reader.folders.walk import Listing, walk
+from tagscout.plugins.reader.folders.walk import listing_of, walk
 from tagscout.plugins.reader.stamps import awaiting_extras, batches, stamper, stamps
 
 
@@ -54,13 +54,9 @@ class FolderReader:
 def read_photo(path: Path | str) -> Row:
     """One file's row of `PHOTO_SCHEMA`, with what its sidecars say. Its id and file are its absolute path."""
     path = Path(path).absolute()
-    try:
-        beside = [file.name for file in path.parent.iterdir() if file.suffix.lower() in (".xmp", ".json")]
-    except OSError:
-        beside = []
-    named = path.name if path.suffix else f"{path.name}."
-    shots, _ = shots_in(Listing("", [(name, 0, 0) for name in {named, *beside}], []))
-    rows, skipped = read_shots(path.parent, [Shot([File(path.name, 0, 0)], shots[0].sidecars if shots else [])])
+    shots, _ = shots_in(listing_of(path.parent))
+    sidecars = [file for shot in shots if path.name in (it.path for it in shot.pictures) for file in shot.sidecars]
+    rows, skipped = read_shots(path.parent, [Shot([File(path.name, 0, 0)], sidecars)])
     if not rows:
         raise UnreadablePicture(str(path), skipped[0]["reason"])
     return photo_table([rows[0] | {"id": str(path), "file": str(path)}]).to_pylist()[0]

@@ -47,16 +47,8 @@ class TableReader:
     tag_separator: str | None = None
 
     def __post_init__(self) -> None:
-        if not isinstance(self.day_first, bool | None):
-            raise UserError(f"reader.table.day_first must be true or false, not {self.day_first!r}.")
-        if not isinstance(self.encoding, str | None):
-            raise UserError(f"reader.table.encoding must be a name such as cp1251, not {self.encoding!r}.")
-        if self.tag_separator is not None and not (
-            isinstance(self.tag_separator, str) and len(self.tag_separator) == 1
-        ):
-            raise UserError(
-                "reader.table.tag_separator must be one character, as in \"reader.table.tag_separator='|'\"."
-            )
+        if self.tag_separator is not None and len(self.tag_separator) != 1:
+            raise UserError("The separator of tags is one character, as in \"reader.table.tag_separator='|'\".")
 
     def accepts(self, source: Path) -> bool:
         return source.is_file() and source.suffix.lower() in SUFFIXES

@@ -10,12 +10,13 @@ from typing import NamedTuple
 from tagscout.plugins.pictures import SUFFIXES
 
 EXPORT_MARK = ".tagscout-export"  # in an export's folder that lies inside the source
+BACKUP = ".xmp-backup"  # how the copy of an updated sidecar ends
 WANTED = frozenset(suffix[1:] for suffix in SUFFIXES) | {"xmp", "json"}
 CLUTTER = frozenset(
     {"@eadir", "@__thumb", "@recycle", "@recently-snapshot", "#recycle", "#snapshot", "$recycle.bin", "__macosx"}
     | {"system volume information", "lost+found", "thumbs.db", "ehthumbs.db", "desktop.ini", "picasa.ini"}
 )
-CACHE_ENDS = (".lrdata", ".lrcat-data")
+CLUTTER_ENDS = (".lrdata", ".lrcat-data", BACKUP)
 
 
 class Listing(NamedTuple):
@@ -48,6 +49,14 @@ def walk(top: Path, workspace: Path) -> Iterator[Listing]:
         yield listing
 
 
+def listing_of(folder: Path) -> Listing:
+    """One folder's own files; none if it cannot be listed."""
+    listing = Listing("", [], [])
+    with suppress(OSError), os.scandir(folder) as entries:
+        _sort_out(entries, listing)
+    return listing
+
+
 def _identity(folder: Path) -> tuple[int, int] | Path:
     status = folder.stat()
     return (status.st_dev, status.st_ino) if status.st_ino else folder.resolve()  # some network drives number nothing
@@ -58,13 +67,13 @@ def _sort_out(entries: Iterator[os.DirEntry[str]], listing: Listing) -> list[tup
     folders = []
     for entry in entries:
         name, lower = entry.name, entry.name.lower()
-        if name[0] == "." or lower in CLUTTER:
+        if name[0] == "." or lower in CLUTTER or lower.endswith(CLUTTER_ENDS):
             continue
         try:
             if not name.isascii():
                 name.encode()
             if entry.is_dir():
-                folders += [] if lower.endswith(CACHE_ENDS) else [(name, entry.is_symlink())]
+                folders.append((name, entry.is_symlink()))
             elif lower.rpartition(".")[2] not in WANTED or "." not in name:
                 listing.others.append((name, "it is not a picture"))
             elif entry.is_file():

@@ -95,7 +95,7 @@ def unpack_png_texts(parts: Parts) -> None:
             text = zlib.decompressobj().decompress(text, MOST_METADATA_BYTES + 1)
         profile = name.removeprefix(b"Raw profile type ").lower()
         if profile in (b"xmp", b"exif", b"app1", b"iptc", b"8bim"):
-            text = bytes.fromhex(text.split(None, 2)[2].decode())
+            text = bytes.fromhex(text.split(b"\n", 3)[3].decode())
         if profile.endswith(b"xmp"):
             parts.xmp.append(text)
         elif profile in (b"exif", b"app1"):

@@ -16,7 +16,7 @@ from tagscout.plugins.pictures import MOST_BYTES, RAW_SUFFIXES, UnreadablePictur
 from tagscout.plugins.reader.metadata import containers, iptc, tiff
 from tagscout.plugins.reader.metadata.boxes import box_parts
 from tagscout.plugins.reader.metadata.containers import Parts
-from tagscout.plugins.reader.metadata.values import BrokenError, Facts, best_time, facts
+from tagscout.plugins.reader.metadata.values import BrokenError, Facts, facts
 from tagscout.plugins.reader.metadata.xmp import xmp_facts
 
 MAP_FROM = 32 << 20  # bytes; a larger file is mapped, not read into memory
@@ -111,8 +111,8 @@ def _facts(parts: Parts, problems: list[str]) -> Facts:
     changed = any(digest) and digest != hashlib.md5(records, usedforsecurity=False).digest()
     first, second = (_uncut(older, xmp), xmp) if changed else (xmp, older)
     found = exif | facts(**second) | facts(**first) | facts(where=exif.get("where"), owner=exif.get("owner"))
-    return found | facts(when=best_time(exif.get("when"), first.get("when"), second.get("when")),
-                         digitized=best_time(exif.get("digitized"), xmp.get("digitized")))  # fmt: skip
+    return found | facts(when=exif.get("when") or first.get("when") or second.get("when"),
+                         digitized=exif.get("digitized") or xmp.get("digitized"))  # fmt: skip
 
 
 def _uncut(older: Facts, xmp: Facts) -> Facts:

@@ -14,7 +14,7 @@ PIECES = ((273, 279), (324, 325))  # offsets and lengths of strips, and of tiles
 MOST_ENTRIES, MOST_VALUES = 4096, 1 << 20
 
 # For each type of value: its struct code, and how many of those make one value.
-_TYPES = {1: "B", 2: "B", 3: "H", 4: "I", 5: "II", 6: "b", 7: "B", 8: "h", 9: "i", 10: "ii", 11: "f", 12: "d", 13: "I", 16: "Q", 18: "Q"}  # fmt: skip
+_TYPES = dict(enumerate(["B", "B", "H", "I", "II", "b", "B", "h", "i", "ii", "f", "d", "I"], 1)) | {16: "Q", 18: "Q"}
 _SIZES = {kind: struct.calcsize("<" + code) for kind, code in _TYPES.items()}
 
 

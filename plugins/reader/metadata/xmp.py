@@ -73,7 +73,7 @@ def xmp_facts(packets: Iterable[bytes]) -> Facts:
     has_keywords = SUBJECT in found
     slashed = found[DIGIKAM_PATHS] or found[WINDOWS_PATHS[0]] or found[WINDOWS_PATHS[1]]
     paths = distinct(found[LIGHTROOM_PATHS] or (path.replace("/", "|") for path in slashed))
-    tags = distinct(found[SUBJECT]) or distinct(path.rpartition("|")[2] for path in paths)
+    tags = distinct(found[SUBJECT] if has_keywords else map(leaf, paths))
     return ({"tags": tags, "hierarchies": []} if has_keywords else {}) | facts(
         tags=tags,
         hierarchies=paths,
@@ -88,6 +88,11 @@ def xmp_facts(packets: Iterable[bytes]) -> Facts:
         digitized=when(first("{http://ns.adobe.com/xap/1.0/}CreateDate")),
         where=where(angle(first(EXIF + "GPSLatitude")), angle(first(EXIF + "GPSLongitude"))),
     )
+
+
+def leaf(path: str) -> str:
+    """The keyword that a hierarchy ends in."""
+    return path.rpartition("|")[2]
 
 
 def _values(element: Element) -> list[str]:

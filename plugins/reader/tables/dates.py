@@ -21,7 +21,8 @@ MONTHS = (
 _PLAIN = r"^\d{4}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])[T ]([01]\d|2[0-3]):[0-5]\d:[0-5]\d$"
 _CLOCK = (
     r"(?:(?:t|_|,? +(?:at )?)(?P<hour>\d\d?)[:.h]?(?P<minute>\d\d)(?:[:.]?(?P<second>\d\d)(?:[.,]\d+)?)?"
-    r"[ \x{202f}]?(?:(?P<half>[ap])\.?m\.?|uhr)?)? ?(?P<utc>z|utc|gmt)?(?:(?P<sign>[+-])(?P<zone>\d\d):?(?P<part>\d\d)?)?$"
+    r"[ \x{202f}]?(?:(?P<half>[ap])\.?m\.?|uhr)?)?"
+    r" ?(?P<utc>z|utc|gmt)?(?:(?P<sign>[+-])(?P<zone>\d\d):?(?P<part>\d\d)?)?$"
 )
 _WEEKDAY = r"^(?:\pL+\.?,? )?"
 _SPELLINGS = (

@@ -1,0 +1,2 @@
+_target_: tagscout.plugins.exporter.folders.Files
+link: true
