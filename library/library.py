@@ -7,8 +7,12 @@ from threading import RLock
 from typing import Any
 
 from tagscout.conf.compose import Config
-from tagscout.core.errors import UserError
+from tagscout.core.answers import Terms, check_name
+from tagscout.core.errors import UserError, unknown
+from tagscout.library.hunt import Hunt
+from tagscout.library.hunt_examples import Boxes, Examples
 from tagscout.library.snapshot import Snapshot
+from tagscout.store import hunts as stored_hunts
 from tagscout.store import runs
 from tagscout.store.store import Store
 
@@ -21,6 +25,7 @@ class Library:
         self._lock = RLock()
         self._stamp: bytes | None = None
         self._run: runs.Publication | None = None
+        self._hunts: dict[str, Hunt] = {}  # kept warm
         self._refresh()
 
     def __repr__(self) -> str:
@@ -41,6 +46,32 @@ class Library:
         snapshot = self.snapshot
         table = snapshot.photos.take([snapshot.row(photo) for photo in ids]) if ids else snapshot.photos
         return table.drop_columns(["pixels", "stamp"]).to_pylist()
+
+    def find(
+        self,
+        examples: Examples,
+        budget: int = 10,
+        results: int = 50,
+        name: str | None = None,
+        box: Boxes = None,
+        note: str | None = None,
+        overrides: Sequence[str] = (),
+    ) -> Hunt:
+        """Start a hunt for the thing in `examples`: ids or picture files. With a `name` it is stored."""
+        terms = Terms(budget, results, note, list(overrides))
+        return Hunt(self, None if name is None else check_name("hunt", name)).begin(examples, box, terms)
+
+    def hunt(self, name: str) -> Hunt:
+        """Resume a stored hunt."""
+        if (name := check_name("hunt", name)) not in self._hunts:
+            if name not in (names := stored_hunts.names(self.store)):
+                raise unknown("hunt", name, names)
+            self._hunts.setdefault(name, Hunt(self, name))
+        return self._hunts[name]
+
+    def hunts(self) -> list[Hunt]:
+        """The stored hunts, by name."""
+        return [self._hunts.setdefault(name, Hunt(self, name)) for name in stored_hunts.names(self.store)]
 
     def _refresh(self) -> runs.Publication:
         with self._lock:

@@ -33,3 +33,34 @@ CREATE TABLE known_photos (
 );
 
 -- What people put in. These tables are append-only.
+
+-- A hunt's terms. Of its rows, the one with the highest number holds.
+CREATE TABLE hunts (
+    hunt VARCHAR NOT NULL,
+    number INTEGER NOT NULL,
+    made_at TIMESTAMP NOT NULL DEFAULT current_localtimestamp(),
+    budget BIGINT NOT NULL,
+    results BIGINT NOT NULL,
+    note VARCHAR,
+    overrides VARCHAR[] NOT NULL
+);
+
+CREATE TABLE examples (
+    hunt VARCHAR NOT NULL,
+    number INTEGER NOT NULL,
+    photo VARCHAR,  -- a key of known_photos, unless it is an outside file
+    name VARCHAR NOT NULL,  -- the id or file name that it was given by
+    box INTEGER[],  -- X, Y, W, H
+    file VARCHAR,  -- an outside file's copy: examples/<content hash>
+    facts JSON  -- an outside file's metadata
+);
+
+-- Of one worker's rows on one photo, the one with the highest number holds.
+CREATE TABLE answers (
+    hunt VARCHAR NOT NULL,
+    number INTEGER NOT NULL,
+    made_at TIMESTAMP NOT NULL DEFAULT current_localtimestamp(),
+    photo VARCHAR NOT NULL,  -- a key of known_photos
+    worker VARCHAR NOT NULL,
+    said VARCHAR NOT NULL CHECK (said IN ('yes', 'no', 'unsure', 'withdrawn'))
+);

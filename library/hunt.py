@@ -1,0 +1,232 @@
+"""One search for one thing, as people take part in it."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from threading import RLock
+from typing import TYPE_CHECKING, Any
+
+from tagscout.core.answers import LONE_WORKER, Answer, Opinion, Record, Said, Shown, Terms, check_name
+from tagscout.core.errors import UserError
+from tagscout.core.leases import Lease, Request, deal
+from tagscout.core.verdicts import Verdict
+from tagscout.library import hunt_examples
+from tagscout.library.hunt_examples import Boxes, Examples
+from tagscout.library.hunt_ledger import MemoryLedger
+from tagscout.library.hunt_state import HUNT_GROUPS, Moment, Search
+from tagscout.library.snapshot import Snapshot
+from tagscout.store.hunts import StoredLedger
+
+if TYPE_CHECKING:
+    from networkx import Graph
+
+    from tagscout.library.library import Library
+
+HOLD = 600.0  # seconds for which a question stays with the worker who got it
+SAID: dict[bool | None, Said] = {True: "yes", False: "no", None: "unsure"}
+
+
+@dataclass(frozen=True)
+class Result:
+    photo: str
+    probability: float
+    confirmed: bool
+    reason: str
+
+
+class Hunt:
+    """Get one from `Library.find` or `Library.hunt`. It follows new runs, and threads and processes may share it."""
+
+    def __init__(self, library: "Library", name: str | None) -> None:
+        self.name, self._library = name, library
+        self._ledger = MemoryLedger() if name is None else StoredLedger(library.store, name)
+        self._thinking = RLock()
+        self._search_of: Any = None  # what `_search` and `_moment` were made from
+        self._moment_of: Any = None
+
+    def __repr__(self) -> str:
+        return f"<Hunt {self.name!r}: {self.spent} of {self.budget} answers>"
+
+    def begin(self, examples: Examples, box: Boxes, terms: Terms) -> "Hunt":
+        """Check the terms and the examples, and only then keep them."""
+        snapshot = self._library.snapshot
+        record = Record(terms, hunt_examples.resolve(snapshot, examples, box))
+        self._try(snapshot, record)
+        self._ledger.create(replace(record, examples=self._kept(record.examples)), snapshot.pixels_of)
+        return self
+
+    @property
+    def record(self) -> Record:
+        """Its terms, examples and standing answers."""
+        return self._ledger.read()
+
+    @property
+    def budget(self) -> int:
+        return self.record.terms.budget
+
+    @property
+    def spent(self) -> int:
+        return self.record.spent
+
+    @property
+    def note(self) -> str | None:
+        return self.record.terms.note
+
+    @property
+    def examples(self) -> list[Shown]:
+        return self.record.examples
+
+    def example_path(self, example: Shown) -> Path | None:
+        """Where an example's picture is, if it has one."""
+        return hunt_examples.path_of(self._library.snapshot, example)
+
+    def questions(self, worker: str | None = None, count: int | None = None, hold: float = HOLD) -> list[str]:
+        """The ids to ask this worker about now: a round of them, or `count`. Empty when nothing is left for them.
+
+        Nobody else gets them for `hold` seconds, and until they are answered the worker gets the same ones again.
+        """
+        if count is not None and count < 1:
+            raise UserError(f"The count is {count}. Ask for 1 question or more.")
+        name = _worker(worker)
+        with self._ledger.leases() as leases:
+            snapshot, record, now = self._library.snapshot, self.record, time.time()
+
+            def choose(budget: int, chosen: list[str], least: int) -> list[str]:
+                with self._thinking:
+                    barred = [snapshot.row(photo) for photo in chosen]
+                    return snapshot.ids(self._now(snapshot, record).questions(name, budget, barred, least))
+
+            examples = {example.name for example in record.examples if not example.file}
+            leases[:] = [e for e in leases if snapshot.find(e.photo) is not None and e.photo not in examples]
+            request = Request(name, count, {photo for photo, who in record.answers if who == name}, now, now + hold)
+            return deal(leases, request, Counter(photo for photo, _ in record.answers), record.left, choose)
+
+    def answer(self, photo: str, answer: bool | None, worker: str | None = None) -> None:
+        """Say whether a photo shows the thing; None is "can't tell". It replaces this worker's earlier answer."""
+        if answer not in (True, False, None):
+            raise UserError(f'{answer!r} is not an answer. Give True, False, or None for "can\'t tell".')
+        self.take([Answer(photo, _worker(worker), SAID[answer])])
+
+    def take(self, answers: Iterable[Answer]) -> int:
+        """Take many answers, all or none. Returns how many changed something."""
+        snapshot = self._library.snapshot
+        answers = [Answer(str(photo), _worker(worker), said) for photo, worker, said in answers]
+        pixels = snapshot.pixels_of({answer.photo for answer in answers})
+        before, after = self._ledger.amend(lambda record: record.after(answers), lambda _: pixels)
+        return len({pair for pair, _ in before.answers.items() ^ after.answers.items()})
+
+    def undo(self, photo: str | None = None, worker: str | None = None) -> str:
+        """Withdraw a worker's answer on a photo, or their last one. Returns the photo, which is their next question."""
+        name = _worker(worker)
+        with self._ledger.leases() as leases:
+            theirs = [answered for answered, who in self.record.answers if who == name and photo in (None, answered)]
+            if not theirs:
+                raise UserError(f"There is nothing to undo: {name!r} has no answer{f' on {photo!r}' * bool(photo)}.")
+            self.take([Answer(last := theirs[-1], name, "withdrawn")])
+            seen = sum(answered == last for answered, _ in self.record.answers)
+            # Their other questions go back to the pool, since the answer that led to them is gone.
+            others = [Lease(*lease[:2]) if lease.worker == name else lease for lease in leases if lease.photo != last]
+            leases[:] = [Lease(last, seen, name, time.time() + HOLD), *others]
+        return last
+
+    def add_budget(self, more: int) -> None:
+        """Allow `more` further answers."""
+        self.change(more_budget=more)
+
+    def change(self, examples: Examples = (), box: Boxes = None, more_budget: int = 0, **terms: Any) -> None:
+        """Add examples or budget, or replace any of `budget`, `results`, `note` and `overrides`: all or nothing."""
+        snapshot = self._library.snapshot
+        added = hunt_examples.resolve(snapshot, examples, box)
+        self._try(snapshot, self.record.changed(added, more_budget, terms))
+        added = self._kept(added)
+        self._ledger.amend(lambda record: record.changed(added, more_budget, terms), snapshot.pixels_of)
+
+    def results(self) -> list[Result]:
+        """The likeliest photos, confirmed ones first, without the examples or any "no"."""
+        with self._thinking:
+            snapshot = self._library.snapshot
+            standing = self._now(snapshot, self.record).standing
+            found = standing.results()
+            ids = snapshot.ids([one.photo for one in found])
+            return [
+                Result(photo, one.probability, one.confirmed, standing.reason(one.photo))
+                for photo, one in zip(ids, found, strict=True)
+            ]
+
+    def expected(self) -> float:
+        """How many matches to expect among the results."""
+        with self._thinking:
+            return sum(one.probability for one in self._now(self._library.snapshot, self.record).standing.results())
+
+    def confirmed(self) -> list[str]:
+        """Every photo that the answers confirm, even past the number of results."""
+        return self._opinion().confirmed
+
+    def workers(self) -> list[dict[str, Any]]:
+        """Each worker's number of answers, and the estimated share that is right."""
+        counts, reliabilities = Counter(who for _, who in self.record.answers), self._opinion().reliabilities
+        return [{"worker": who, "answers": n, "reliability": reliabilities.get(who)} for who, n in counts.most_common()]
+
+    def summary(self) -> dict[str, Any]:
+        """Where it stands, without running f."""
+        record = self.record
+        return {
+            "name": self.name,
+            "status": "open" if record.left else "done",
+            "budget": record.terms.budget,
+            "answered": record.spent,
+            "confirmed": len(self.confirmed()),
+            "results": record.terms.results,
+            "examples": [example.name for example in record.examples],
+            "note": record.terms.note,
+        }
+
+    def tag(self, tag: str, photos: Sequence[str] | None = None) -> list[str]:
+        """Accept `tag` on these photos, or on the examples and the confirmed ones. Returns the photos."""
+        if photos is None:
+            photos = [e.name for e in self.examples if e.present and not e.file] + self.confirmed()
+        if not (photos := list(dict.fromkeys(photos))):
+            raise UserError("No photo is confirmed yet, so there is none to tag. Answer questions, or name the photos.")
+        self._library.decide([Verdict("accept", tag, photo) for photo in photos])
+        return photos
+
+    def graph(self) -> "Graph":
+        """The examples, the answered photos and the results, linked by f."""
+        from tagscout.library.hunt_graph import neighbourhood
+
+        with self._thinking:
+            snapshot, record = self._library.snapshot, self.record
+            return neighbourhood(snapshot, record, self._now(snapshot, record))
+
+    def _opinion(self) -> Opinion[str]:
+        record = self.record
+        config = self._library.snapshot.config.changed(record.terms.overrides, HUNT_GROUPS)
+        return Opinion.of(record.answers, config.plugin("aggregator").build())
+
+    def _now(self, snapshot: Snapshot, record: Record) -> Moment:
+        """The hunt at this moment. It is worked out again only as far as something changed."""
+        terms = record.terms
+        if self._search_of != (made_of := (snapshot, record.examples, terms.results, terms.overrides)):
+            config = snapshot.config.changed(terms.overrides, HUNT_GROUPS)
+            self._search = Search.of(snapshot, config, hunt_examples.load(snapshot, record.examples), terms.results)
+            self._search_of, self._moment_of = made_of, None
+        if self._moment_of != record.answers:
+            examples = {example.photo for example in self._search.quest.examples}
+            rows = {(snapshot.find(photo), who): said for (photo, who), said in record.answers.items()}
+            usable = {(row, who): said for (row, who), said in rows.items() if row is not None and row not in examples}
+            self._moment, self._moment_of = Moment(self._search, usable), record.answers
+        return self._moment
+
+    def _try(self, snapshot: Snapshot, record: Record) -> None:
+        """Raise now whatever would stop a hunt with this record."""
+        with self._thinking:
+            self._now(snapshot, record).standing.results()
+
+    def _kept(self, examples: list[Shown]) -> list[Shown]:
+        return examples if self.name is None else hunt_examples.keep(self._library.store, examples)
+
+
+def _worker(name: str | None) -> str:
+    return LONE_WORKER if name is None else check_name("worker", name)

@@ -1,0 +1,1 @@
+"""Simulated people, who answer the questions of `evaluate`'s hunts."""

@@ -1,0 +1,167 @@
+"""Stored hunts: their terms, examples and answers in append-only tables, and their leases beside them."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from secrets import token_hex
+
+from duckdb import DuckDBPyConnection
+from filelock import FileLock
+
+from tagscout.core.answers import Record, Shown, Terms
+from tagscout.core.errors import UserError, unknown
+from tagscout.core.leases import Lease
+from tagscout.store import identity
+from tagscout.store.store import Store
+
+PixelsOf = Callable[[Iterable[str]], Mapping[str, str | None]]
+
+
+def names(store: Store) -> list[str]:
+    with store.connect() as db:
+        return _names(db)
+
+
+def keep_example(store: Store, path: Path) -> str:
+    """Copy an outside file into the workspace, named by its content. Returns the copy's path within it."""
+    content = path.read_bytes()
+    copy = Path("examples", hashlib.sha256(content).hexdigest() + path.suffix.lower())
+    _write(store.root / copy, content, durable=True)
+    return copy.as_posix()
+
+
+class StoredLedger:
+    """One hunt in the store. A stamp file tells whether it changed, so that most reads need no connection."""
+
+    def __init__(self, store: Store, name: str) -> None:
+        self._store, self._name = store, name
+        self._files = store.root / "hunts" / hashlib.sha256(name.encode()).hexdigest()[:32]
+        self._known: tuple[bytes, Record] | None = None
+
+    def create(self, record: Record, pixels_of: PixelsOf) -> None:
+        with self._store.connect(write=True) as db:
+            if self._name in _names(db):
+                raise UserError(f"There is already a hunt {self._name!r}. Resume it, or choose another name.")
+            _append(db, self._name, None, record, pixels_of)
+            self._files.with_suffix(".leases").unlink(missing_ok=True)
+            stamp = self._announce()
+        self._known = stamp, record
+
+    def read(self) -> Record:
+        known = self._known
+        if known is None or known[0] != self._stamp():
+            with self._store.connect() as db:
+                known = self._known = self._stamp(), _read(db, self._name)
+        return known[1]
+
+    def amend(self, edit: Callable[[Record], Record], pixels_of: PixelsOf) -> tuple[Record, Record]:
+        """Apply `edit` to the latest record, in one transaction. Returns the record before and after."""
+        with self._store.connect(write=True) as db:
+            known, stamp = self._known, self._stamp()
+            before = known[1] if known and known[0] == stamp else _read(db, self._name)
+            if (after := edit(before)) != before:
+                _append(db, self._name, before, after, pixels_of)
+                stamp = self._announce()
+        self._known = stamp, after
+        return before, after
+
+    @contextmanager
+    def leases(self) -> Iterator[list[Lease]]:
+        """The leases, to change while others wait. Losing them loses no work, so they stay out of DuckDB."""
+        path = self._files.with_suffix(".leases")
+        with FileLock(self._files.with_suffix(".lock")).acquire(poll_interval=0.003):
+            try:
+                leases = [Lease(*lease) for lease in json.loads(path.read_bytes())]
+            except (FileNotFoundError, ValueError):  # a power cut may leave it empty
+                leases = []
+            yield leases
+            _write(path, json.dumps(leases).encode())
+
+    def _stamp(self) -> bytes:
+        path = self._files.with_suffix(".stamp")
+        return self._store.stamp() + (path.read_bytes() if path.exists() else b"")
+
+    def _announce(self) -> bytes:
+        _write(self._files.with_suffix(".stamp"), token_hex(8).encode())
+        return self._stamp()
+
+
+def _write(path: Path, content: bytes, durable: bool = False) -> None:
+    path.parent.mkdir(exist_ok=True)
+    draft = path.with_name(f"{token_hex(8)}.draft")
+    with draft.open("wb") as file:
+        file.write(content)
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
+    draft.replace(path)
+
+
+def _names(db: DuckDBPyConnection) -> list[str]:
+    return [name for (name,) in db.execute("SELECT DISTINCT hunt FROM hunts ORDER BY hunt").fetchall()]
+
+
+def _read(db: DuckDBPyConnection, name: str) -> Record:
+    terms = db.execute(
+        "SELECT budget, results, note, overrides FROM hunts WHERE hunt = ? ORDER BY number DESC LIMIT 1", [name]
+    ).fetchone()
+    if terms is None:
+        raise unknown("hunt", name, _names(db))
+    examples = db.execute(
+        """SELECT coalesce(id, name), box, file, facts, present IS NOT false
+           FROM examples LEFT JOIN known_photos ON key = photo WHERE hunt = ? ORDER BY number""",
+        [name],
+    ).fetchall()
+    answers = db.execute(
+        """SELECT id, worker, said, present FROM answers JOIN known_photos ON key = photo WHERE hunt = ?
+           QUALIFY number = max(number) OVER (PARTITION BY photo, worker) AND said <> 'withdrawn' ORDER BY number""",
+        [name],
+    ).fetchall()
+    standing = {(photo, worker): said for photo, worker, said, present in answers if present}
+    return Record(
+        Terms(*terms),
+        [
+            Shown(e, box and tuple(box), file, facts and json.loads(facts), here)
+            for e, box, file, facts, here in examples
+        ],
+        standing,
+        lost=len(answers) - len(standing),
+    )
+
+
+def _append(db: DuckDBPyConnection, name: str, before: Record | None, after: Record, pixels_of: PixelsOf) -> None:
+    """Add the rows that lead from one record to the next."""
+    earlier = before.answers if before else {}
+    examples = after.examples[len(before.examples) if before else 0 :]
+    answers = dict.fromkeys(earlier.keys() - after.answers.keys(), "withdrawn")
+    answers |= {pair: said for pair, said in after.answers.items() if earlier.get(pair) != said}
+    keys = identity.remember(db, pixels_of([e.name for e in examples if not e.file] + [photo for photo, _ in answers]))
+
+    def insert(table: str, **columns: list) -> None:
+        if count := len(next(iter(columns.values()))):
+            db.execute(
+                f"""INSERT INTO {table} (hunt, number, {", ".join(columns)})
+                    SELECT ?, count(*) + unnest(range(?)), {", ".join("unnest(?)" for _ in columns)}
+                    FROM {table} WHERE hunt = ?""",
+                [name, count, *columns.values(), name],
+            )
+
+    if before is None or before.terms != after.terms:
+        insert("hunts", **{column: [value] for column, value in vars(after.terms).items()})
+    insert(
+        "examples",
+        photo=[None if example.file else keys[example.name] for example in examples],
+        name=[example.name for example in examples],
+        box=[example.box for example in examples],
+        file=[example.file for example in examples],
+        facts=[json.dumps(example.facts) if example.file else None for example in examples],
+    )
+    insert(
+        "answers",
+        photo=[keys[photo] for photo, _ in answers],
+        worker=[worker for _, worker in answers],
+        said=list(answers.values()),
+    )
