@@ -33,6 +33,11 @@ def unit(vectors: Floats) -> Floats:
     return vectors / np.where(lengths > 0, lengths, 1)
 
 
+def blocks(items: Any, size: int) -> list[Any]:
+    """An array or list in consecutive parts of `size`; the last may be shorter."""
+    return [items[start : start + size] for start in range(0, len(items), size)]
+
+
 def rows_of(matrix: Sparse) -> Ints:
     """The row of each stored entry, to go with `matrix.indices` and `matrix.data`."""
     return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))

@@ -1,6 +1,7 @@
 """The order of the stages, which both flows share."""
 
 from dataclasses import asdict
+from hashlib import sha256
 from pathlib import Path
 
 from tagscout.conf.compose import Config
@@ -30,20 +31,31 @@ def embed(run: Run, config: Config, ingested: Key, vectors: Path | None) -> Key:
         return features.features(run, extractor=config.plugin("features"), pictures=pictures, _ingested=ingested)
     if not vectors.is_file():
         raise UserError(f"There is no file at {vectors}. Give --vectors a .npy file with a row for each photo.")
-    stat = vectors.stat()
-    return features.given_features(run, path=str(vectors), stamp=[stat.st_size, stat.st_mtime_ns], ingested=ingested)
+    stamp = [vectors.stat().st_size, vectors.stat().st_mtime_ns]
+    order = sha256(outputs.load(run.store, ingested)["source_rows"]).hexdigest()
+    return features.given_features(run, path=str(vectors), stamp=stamp, order=order, _ingested=ingested)
 
 
 def analyse(run: Run, config: Config, inputs: dict[str, Key], decisions: Decisions) -> dict[str, Key]:
     """Every stage from the photos and their vectors to ranked tags and a trained f: each output's key, by name."""
     keys = dict(inputs)
     keys["collection"] = ingest.collection(run, ingested=keys["ingest"], decisions=asdict(decisions))
-    keys["neighbours"] = looks.neighbours(run, features=keys["features"], k=config["neighbours"]["k"])
-    if "clusters" in keys:
-        keys |= rank_tags(run, config, keys)
+    keys |= relate(run, config, keys["ingest"], keys["features"])
+    keys |= rank_tags(run, config, keys)
     seen = {name: keys[name] for name in ("collection", "features", "neighbours")}
     keys["probability"] = hunts.probability(run, method=config.plugin("probability"), **seen)
     return keys
+
+
+def relate(run: Run, config: Config, ingested: Key, vectors: Key) -> dict[str, Key]:
+    """The stages from the photos' vectors to their graph and clusters."""
+    kernel, pictures = config.plugin("kernel"), outputs.load(run.store, ingested)["pictures"]
+    neighbours = looks.neighbours(run, features=vectors, k=max(config["neighbours"]["k"], kernel.build().k))
+    graph = looks.photo_graph(
+        run, kernel=kernel, features=vectors, neighbours=neighbours, pictures=pictures, _ingested=ingested
+    )
+    clusters = looks.clusters(run, clusterer=config.plugin("clusterer"), features=vectors, graph=graph)
+    return {"neighbours": neighbours, "photo_graph": graph, "clusters": clusters}
 
 
 def rank_tags(run: Run, config: Config, keys: dict[str, Key]) -> dict[str, Key]:

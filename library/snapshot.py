@@ -46,8 +46,7 @@ class Snapshot:
 
     @cached_property
     def index(self) -> Index:
-        features = self.output("features")
-        return Index(features["vectors"], features["present"])
+        return Index.of(self.output("features"))
 
     @property
     def neighbours(self) -> Neighbours:

@@ -14,4 +14,4 @@ def probability(
     run: Run, method: Probability, collection: Collection, features: dict[str, Any], neighbours: Neighbours
 ) -> dict[str, Any]:
     """Train f on the collection alone, and index what its photos have in common."""
-    return dict(method.train(Clues(collection, Index(features["vectors"], features["present"]), neighbours)))
+    return dict(method.train(Clues(collection, Index.of(features), neighbours)))

@@ -37,7 +37,7 @@ def prior(
     run: Run, method: Prior, collection: Collection, features: dict[str, Any], neighbours: Neighbours, texts: TagTexts
 ) -> dict[str, Any]:
     """Learn what each tag is worth on each photo, before the graphs."""
-    return dict(method.fit(Observed(collection, Index(features["vectors"], features["present"]), neighbours, texts)))
+    return dict(method.fit(Observed(collection, Index.of(features), neighbours, texts)))
 
 
 @stage
@@ -56,5 +56,5 @@ def ranking(
     learned: dict[str, Any],
 ) -> Ranking:
     """Score each photo's tags."""
-    seen = collection, Index(features["vectors"], features["present"]), neighbours, texts
+    seen = collection, Index.of(features), neighbours, texts
     return ranker.rank(Problem(*seen, photo_graph, tag_graph, tag_kernel, clusters, prior, learned), run.spread)

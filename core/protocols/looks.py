@@ -19,6 +19,7 @@ class Extractor(Protocol):
     side: int = 224  # the pixels wanted each way; pictures come no smaller, unless the original is
     has_text: bool = False  # whether `embed_texts` works
     standardise: bool = False  # whether each number must be standardised over the collection
+    version: int | None = None  # cached vectors hold while this does; None: while the code does
 
     def prepare(self) -> str:
         """Fetch whatever is needed, or raise UserError. Returns the device that will do the work."""

@@ -28,6 +28,7 @@ class Dinov2(Extractor):
     folder: str | None = None
     device: str = "auto"
     side = 256
+    version = 1
 
     def __post_init__(self) -> None:
         check_device(self.device)

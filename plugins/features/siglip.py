@@ -30,6 +30,7 @@ class Siglip(Extractor):
     folder: str | None = None
     device: str = "auto"
     has_text = True
+    version = 1
 
     def __post_init__(self) -> None:
         check_device(self.device)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tagscout.core.arrays import Floats
+from tagscout.core.arrays import Floats, blocks
 from tagscout.plugins.runner.threads import cores, in_order
 
 BATCH = 32
@@ -26,7 +26,7 @@ def remembered(path: Path, texts: Sequence[str], embed: Callable[[list[str]], Fl
         new = [text for text in dict.fromkeys(texts) if not db.execute(has, [_hash(text)]).fetchone()]
         if len(new) >= WORTH_SAYING:
             log.info("Embedding %s new tags, once.", f"{len(new):,}")
-        batches = [new[start : start + BATCH] for start in range(0, len(new), BATCH)]
+        batches = blocks(new, BATCH)
         with ThreadPoolExecutor(cores()) as pool:
             for batch, vectors in zip(batches, in_order(pool.submit, cores())(embed, batches), strict=True):
                 pairs = zip(map(_hash, batch), map(bytes, vectors), strict=True)

@@ -1,0 +1,3 @@
+_target_: tagscout.plugins.clusterer.bisecting.Bisecting
+g: 120  # groups
+seed: 0

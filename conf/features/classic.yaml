@@ -1,0 +1,1 @@
+_target_: tagscout.plugins.features.classic.Classic

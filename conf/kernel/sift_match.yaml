@@ -1,0 +1,5 @@
+_target_: tagscout.plugins.kernel.sift_match.SiftMatch
+k: 10  # nearest photos that each is joined to
+weighted: true  # false: every edge is 1
+mutual: false  # true: only photos that are among each other's k nearest
+keypoints: 200  # the strongest of each photo

@@ -1,0 +1,1 @@
+"""Clusterers: groups of photos that look alike."""

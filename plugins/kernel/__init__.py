@@ -1,0 +1,1 @@
+"""Kernels: how alike two photos look, as a sparse graph."""
