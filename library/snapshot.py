@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from tagscout.conf.compose import Config
-from tagscout.core.arrays import Ints
+from tagscout.core.arrays import Floats, Ints
 from tagscout.core.collection import Collection
 from tagscout.core.errors import UserError
 from tagscout.core.index import Index, Neighbours
@@ -47,6 +47,18 @@ class Snapshot:
     @cached_property
     def index(self) -> Index:
         return Index.of(self.output("features"))
+
+    def embed(self, file: Path, box: tuple[int, int, int, int] | None = None) -> Floats:
+        """The vector of any picture, or of a box of it, comparable with those of `index`."""
+        from tagscout.plugins.pictures import open_picture
+
+        if self.keys["features"].startswith("given_features") or not self.index.vectors.shape[1]:
+            raise UserError(
+                f"{file.name} cannot be compared by its looks: this run embedded no pictures. "
+                "Name a whole photo of the collection, or run on photo files without --vectors."
+            )
+        extractor = self.plugin("features")
+        return self.index.place(extractor.embed(open_picture(file, extractor.side, box)))
 
     @property
     def neighbours(self) -> Neighbours:

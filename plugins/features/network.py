@@ -78,8 +78,14 @@ class Network:
         x = self.op("Cast", x, to=TensorProto.FLOAT)
         return self.linear(x, (weight.reshape(len(bias), -1) / 255, bias), exact=True)
 
-    def mlp(self, x: str, up: Affine, down: Affine, gelu: str, exact: bool = False) -> str:
-        return self.linear(self.op("Gelu", self.linear(x, up, exact), approximate=gelu), down, exact)
+    def mlp(self, x: str, up: Affine, down: Affine, gelu: str) -> str:
+        hidden = self.op("Gelu", self.linear(x, up), approximate=gelu)
+        if not self._int8:
+            return self.linear(hidden, down)
+        # A few tokens are huge here, and one scale for all would round the others away: each gets its own.
+        peaks = self.op("Add", self.op("ReduceMax", hidden, np.array([-1])), np.float32([0.5]))
+        product = self.linear(self.op("Div", hidden, peaks), (down[0], np.zeros_like(down[1])))
+        return self.op("Add", self.op("Mul", product, peaks), down[1])
 
     def layer(self, x: str, parts: Mapping[str, Affine], heads: int, gelu: str, only: int | None = None) -> str:
         """x += out(attention(qkv(norm1(x)))); x += down(gelu(up(norm2(x)))), for all tokens or `only` one."""
