@@ -34,3 +34,11 @@ evaluation:
   seed: 0
   photos: null  # use a random sample of this many
   hidden: 0.2  # share of typed tags hidden where there is no truth file
+
+hunts:  # those that evaluate simulates
+  budget: null  # null: as --hunts says, else 10
+  results: null  # null: as --hunts says, else 50
+  ratio: null  # results = ratio × budget
+  runs: null  # null: all of --hunts, else 40
+  repeats: null  # put each photo to this many workers; null: the selector decides
+  points: 10  # on the plot of matches against budget

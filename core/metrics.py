@@ -14,7 +14,7 @@ class Scores:
     cases: list[str]
     figures: dict[str, Floats]  # a value for each case
     overall: dict[str, float] = field(default_factory=dict)  # figures that are not a mean over cases
-    curve: Floats | None = None  # cases × (budget + 1): matches after each number of answers
+    curve: Floats | None = None  # cases × (budget + 1): matches after each number of answers, or NaN
 
 
 def average_precision(hits: Bools, relevant: int) -> float:

@@ -58,9 +58,10 @@ def _curves(variants: Sequence[Variant]) -> Figure:
     figure, [axes] = _canvas(1)
     for variant in variants:
         if (curve := variant.scores["hunts"].curve) is not None:
-            means, errors = np.array([mean_and_error(column) for column in curve.T], float).T
+            measured = np.flatnonzero(~np.isnan(curve[0]))
+            means, errors = np.array([mean_and_error(column) for column in curve.T[measured]], float).T
             label = _named(variant.settings.items()) or "this config"
-            axes.errorbar(range(len(means)), means, errors, marker="o", capsize=3, label=label)
+            axes.errorbar(measured, means, errors, marker="o", capsize=3, label=label)
     axes.set(xlabel="questions answered", ylabel="matches among the results ± standard error")
     axes.legend()
     return figure

@@ -123,10 +123,7 @@ def _read(db: DuckDBPyConnection, name: str) -> Record:
     standing = {(photo, worker): said for photo, worker, said, present in answers if present}
     return Record(
         Terms(*terms),
-        [
-            Shown(e, box and tuple(box), file, facts and json.loads(facts), here)
-            for e, box, file, facts, here in examples
-        ],
+        [Shown(e, box and tuple(box), file, json.loads(facts), here) for e, box, file, facts, here in examples],
         standing,
         lost=len(answers) - len(standing),
     )
@@ -157,7 +154,7 @@ def _append(db: DuckDBPyConnection, name: str, before: Record | None, after: Rec
         name=[example.name for example in examples],
         box=[example.box for example in examples],
         file=[example.file for example in examples],
-        facts=[json.dumps(example.facts) if example.file else None for example in examples],
+        facts=[json.dumps(example.facts) for example in examples],
     )
     insert(
         "answers",
