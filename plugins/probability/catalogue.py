@@ -10,6 +10,7 @@ from scipy.sparse import csr_array, hstack
 
 from tagscout.core.arrays import Floats, Ints, Sparse, State, ones, rows_of
 from tagscout.core.collection import FACETS, Collection
+from tagscout.core.photos import photo_table
 from tagscout.core.protocols.hunts import Clues, Example
 from tagscout.core.text import Vocabulary
 
@@ -20,13 +21,15 @@ CELLS_KM = (0.25, 4.0)  # photos in the same cube of such a side are each other'
 
 @dataclass(frozen=True)
 class Profiles:
-    """What some photos or examples look like, and when, where and under which names they were taken."""
+    """When, where and under which names some photos or examples were taken."""
 
     photos: Ints  # -1 for an outside file
     names: Sparse  # 1 for each name, as the catalogue numbers them
     taken_at: Floats
     points: Floats  # on the globe, in km; NaN where unknown
-    vectors: Floats
+
+    def take(self, rows: Ints) -> "Profiles":
+        return Profiles(self.photos[rows], self.names[rows], self.taken_at[rows], self.points[rows])
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class Catalogue:
     @classmethod
     def of(cls, clues: Clues) -> Self:
         collection, n = clues.collection, len(clues.collection)
-        codes = _cells(_points(collection.lat, collection.lon))
+        codes = _cells(points_of(collection.lat, collection.lon))
         cells = np.unique(codes[codes >= 0])
         names = _names(collection, [members for _, members in _kinds(collection)], cells)
         by_time = np.argsort(collection.taken_at, kind="stable").astype(np.int32)
@@ -70,26 +73,38 @@ class Catalogue:
         kind = int(self.kind(np.array(name)))
         return _kinds(self.clues.collection)[kind][0][name - self.starts[kind]]
 
+    def holders(self, name: int) -> Ints:
+        """The photos that have a name."""
+        n, keys = len(self.clues.collection), self.state["holders"]
+        return self.state["by_time"][keys[slice(*np.searchsorted(keys, [name * n, (name + 1) * n]))] % n]
+
     def profiles(self, photos: Ints, examples: Sequence[Example] = ()) -> Profiles:
         """One row for each example, then one for each photo."""
-        collection, vectors = self.clues.collection, self.clues.index.vectors
+        collection = self.clues.collection
         photos = np.r_[[-1 if example.photo is None else example.photo for example in examples], photos].astype(int)
-        names, vectors = self.state["names"][photos], np.asarray(vectors[photos])
+        names = self.state["names"][photos]
         taken_at, lat, lon = (column[photos] for column in (collection.taken_at, collection.lat, collection.lon))
-        for row, example in enumerate(examples):
-            if example.photo is None:
-                outside = Collection.of(example.row) if example.row is not None else None
-                names = _with_row(names, row, self._names_of(outside) if outside else np.empty(0, np.int32))
-                known = (outside.taken_at[0], outside.lat[0], outside.lon[0]) if outside else (np.nan,) * 3
-                (taken_at[row], lat[row], lon[row]), vectors[row] = known, 0
-            if example.vector is not None:
-                vectors[row] = example.vector
-        return Profiles(photos, names, taken_at, _points(lat, lon), vectors)
+        for row in np.flatnonzero(photos < 0):
+            outside = Collection.of(examples[row].row or photo_table([{"id": ""}]))
+            names = _with_row(names, row, self._names_of(outside))
+            taken_at[row], lat[row], lon[row] = outside.taken_at[0], outside.lat[0], outside.lon[0]
+        return Profiles(photos, names, taken_at, points_of(lat, lon))
 
-    def sharing(self, profiles: Profiles, rows: Ints, reach: int | Ints) -> tuple[Ints, Ints]:
-        """For each name of these rows, its `reach` holders nearest in time: (the entry of `names[rows]`, photo)."""
-        names, holders, n = profiles.names[rows], self.state["holders"], len(self.clues.collection)
-        photos, when = profiles.photos[rows], np.searchsorted(self.state["times"], profiles.taken_at[rows])
+    def vector_of(self, example: Example) -> Floats:
+        """An example's features; zeros if it has none."""
+        vectors = self.clues.index.vectors
+        if example.vector is not None:
+            return example.vector
+        return np.zeros(vectors.shape[1], np.float32) if example.photo is None else vectors[example.photo]
+
+    def sharing(self, profiles: Profiles, reach: int, among: Ints | None = None) -> tuple[Ints, Ints]:
+        """For each entry of `profiles.names`, the name's `reach` holders nearest in time: (entry, photo).
+
+        `among` is a part of the state's "holders", to look at those only.
+        """
+        names, photos, n = profiles.names, profiles.photos, len(self.clues.collection)
+        holders = self.state["holders"] if among is None else among
+        when = np.searchsorted(self.state["times"], profiles.taken_at)
         turn = np.where(photos >= 0, self.state["turn"][photos], when)[rows_of(names)]
         base = names.indices.astype(np.int64) * n
         first, middle, last = np.searchsorted(holders, [base, base + turn, base + n])
@@ -99,9 +114,8 @@ class Catalogue:
         at = np.arange(len(entry)) + (start - np.cumsum(count) + count)[entry]
         return entry, self.state["by_time"][holders[at] % n]
 
-    def alike(self, profiles: Profiles, rows: Ints, reach: int) -> Ints:
-        """The `reach` photos that look most like each of these rows."""
-        vectors = profiles.vectors[rows]
+    def alike(self, vectors: Floats, reach: int) -> Ints:
+        """The `reach` photos that look most like each vector."""
         found = self.clues.index.nearest(vectors[vectors.any(axis=1)], reach).photos
         return found[found >= 0]
 
@@ -120,7 +134,7 @@ def _kinds(collection: Collection) -> list[tuple[Vocabulary, Sparse]]:
 
 
 def _names(collection: Collection, members: list[Sparse], cells: Ints) -> Sparse:
-    codes = _cells(_points(collection.lat, collection.lon))
+    codes = _cells(points_of(collection.lat, collection.lon))
     photos, scales = np.nonzero(np.isin(codes, cells))
     where = (photos, np.searchsorted(cells, codes[photos, scales]))
     in_cell = csr_array((np.ones(len(photos)), where), shape=(len(collection), len(cells)))
@@ -128,7 +142,7 @@ def _names(collection: Collection, members: list[Sparse], cells: Ints) -> Sparse
     return ones(hstack([*members, in_cell, dated], format="csr", dtype=np.float32))
 
 
-def _points(lat: Floats, lon: Floats) -> Floats:
+def points_of(lat: Floats, lon: Floats) -> Floats:
     lat, lon = np.radians(lat), np.radians(lon)
     return EARTH_KM * np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=1)
 

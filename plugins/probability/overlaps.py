@@ -10,16 +10,16 @@ MINUTE, HOUR, DAY = 60, 3600, 86400
 NEAR_KM = 5  # farther apart, place is no reason
 
 
-def seconds_apart(profiles: Profiles, rows: Ints) -> Floats:
-    """From each of `rows` to every row; infinite where unknown."""
-    apart = np.abs(profiles.taken_at[rows, None] - profiles.taken_at).astype(np.float32)
+def seconds_apart(profiles: Profiles, rows: Ints, columns: slice = slice(None)) -> Floats:
+    """From each of `rows` to each of `columns`; infinite where unknown."""
+    apart = np.abs(profiles.taken_at[rows, None] - profiles.taken_at[columns]).astype(np.float32)
     return np.where(np.isnan(apart), np.inf, apart)
 
 
-def km_apart(profiles: Profiles, rows: Ints) -> Floats:
-    """From each of `rows` to every row, in a straight line; infinite where unknown."""
+def km_apart(profiles: Profiles, rows: Ints, columns: slice = slice(None)) -> Floats:
+    """From each of `rows` to each of `columns`, in a straight line; infinite where unknown."""
     points, squares = profiles.points, np.square(profiles.points).sum(axis=1)
-    apart = (squares[rows, None] + squares - 2 * points[rows] @ points.T).astype(np.float32)
+    apart = (squares[rows, None] + squares[columns] - 2 * points[rows] @ points[columns].T).astype(np.float32)
     return np.where(np.isnan(apart), np.inf, np.sqrt(np.abs(apart)))
 
 

@@ -40,8 +40,11 @@ class Paper:
     def train(self, clues: Clues) -> State:
         catalogue, n, edges = Catalogue.of(clues), len(clues.collection), []
         for photo in np.random.default_rng(0).permutation(n)[:SAMPLED_PHOTOS, None]:
-            others = np.setdiff1d(_around(catalogue, catalogue.profiles(photo), SAMPLED_REACH, search=False), photo)
-            edges.append(_overlaps(catalogue, catalogue.profiles(np.r_[photo, others]), np.array([0]))[:, 0, 1:])
+            others = np.setdiff1d(_around(catalogue, catalogue.profiles(photo), SAMPLED_REACH), photo)
+            rows = np.r_[photo, others]
+            edges.append(
+                _overlaps(catalogue, catalogue.profiles(rows), clues.index.vectors[rows], np.array([0]))[:, 0, 1:]
+            )
         sample = np.hstack(edges) if sum(edge.size for edge in edges) else np.zeros((len(OVERLAPS), 1))
         return {
             **catalogue.state,
@@ -55,16 +58,18 @@ class Paper:
         catalogue, size = Catalogue(clues, state), max(self.candidates, least)
         answered = np.fromiter(beliefs, int)
         matches = catalogue.profiles(answered[np.fromiter(beliefs.values(), float) >= 0.5], examples)
+        looks = np.vstack([*map(catalogue.vector_of, examples), clues.index.vectors[matches.photos[len(examples) :]]])
         known = np.r_[answered, matches.photos]
 
         def over(photos: Ints) -> PaperChances:
             rows = np.r_[matches.photos[len(examples) :], photos]
-            return PaperChances(self, catalogue, catalogue.profiles(rows, examples), len(examples), photos)
+            vectors = np.vstack([looks, clues.index.vectors[photos]])
+            return PaperChances(self, catalogue, catalogue.profiles(rows, examples), vectors, len(examples), photos)
 
         reach = max(size // len(matches.photos), least + len(known))
-        wide = over(np.setdiff1d(_around(catalogue, matches, reach), known))
+        wide = over(np.setdiff1d(np.r_[catalogue.sharing(matches, reach)[1], catalogue.alike(looks, reach)], known))
         first = wide.candidates[best(wide(np.empty((1, 0), int), np.empty((1, 0), bool))[0], size)]
-        second = _around(catalogue, catalogue.profiles(first[:SECOND_LIST]), SAMPLED_REACH, search=False)
+        second = _around(catalogue, catalogue.profiles(first[:SECOND_LIST]), SAMPLED_REACH)
         second, links = np.unique(second[~np.isin(second, np.r_[first, known])], return_counts=True)
         return over(np.unique(np.r_[answered, first, second[best(links, size // 2)]]))
 
@@ -76,6 +81,7 @@ class PaperChances:
     method: Paper
     catalogue: Catalogue
     profiles: Profiles
+    vectors: Floats
     examples: int
     candidates: Ints
     _known: dict[int, Floats] = field(default_factory=dict)  # log g from a row to every candidate
@@ -93,7 +99,7 @@ class PaperChances:
 
     def reason(self, place: int) -> str:
         row, match = place + self._matches, int(self._log_g(np.arange(self._matches))[:, place].argmax())
-        alike = self.profiles.vectors[row] @ self.profiles.vectors[match] > self.catalogue.state["mean"][-1]
+        alike = self.vectors[row] @ self.vectors[match] > self.catalogue.state["mean"][-1]
         return in_words(self.catalogue, self.profiles, row, match, match < self.examples, bool(alike))
 
     @property
@@ -103,7 +109,7 @@ class PaperChances:
     def _log_g(self, rows: Ints) -> Floats:
         distinct, inverse = np.unique(rows, return_inverse=True)
         if new := [row for row in distinct.tolist() if row not in self._known]:
-            overlaps = _overlaps(self.catalogue, self.profiles, np.array(new))[:, :, self._matches :]
+            overlaps = _overlaps(self.catalogue, self.profiles, self.vectors, np.array(new))[:, :, self._matches :]
             mean, deviation = (self.catalogue.state[name].astype(np.float32) for name in ("mean", "deviation"))
             varies = np.flatnonzero(deviation > 1e-6)
             scores = (ndtr((overlaps[kind] - mean[kind]) / deviation[kind]) for kind in varies)
@@ -115,17 +121,13 @@ class PaperChances:
         return found.reshape(len(distinct), len(self.candidates))[inverse]
 
 
-def _around(catalogue: Catalogue, profiles: Profiles, reach: int, search: bool = True) -> Ints:
-    """Photos with an edge to any of `profiles`, with repeats. Without `search`, looks come from the graph."""
-    rows = np.arange(len(profiles.photos))
-    if search:
-        alike = catalogue.alike(profiles, rows, reach)
-    else:
-        alike = catalogue.clues.neighbours.photos[profiles.photos, :reach]
-    return np.r_[catalogue.sharing(profiles, rows, reach)[1], alike[alike >= 0]]
+def _around(catalogue: Catalogue, profiles: Profiles, reach: int) -> Ints:
+    """Photos with an edge to any of these photos of the collection, with repeats."""
+    alike = catalogue.clues.neighbours.photos[profiles.photos, :reach]
+    return np.r_[catalogue.sharing(profiles, reach)[1], alike[alike >= 0]]
 
 
-def _overlaps(catalogue: Catalogue, profiles: Profiles, rows: Ints) -> Floats:
+def _overlaps(catalogue: Catalogue, profiles: Profiles, vectors: Floats, rows: Ints) -> Floats:
     """Each of `OVERLAPS`, from each of `rows` to every row: names in common, then closeness from 0 to 1."""
     used, names = compact(profiles.names)
     overlaps = np.zeros((len(OVERLAPS), len(rows), names.shape[0]), np.float32)
@@ -134,5 +136,5 @@ def _overlaps(catalogue: Catalogue, profiles: Profiles, rows: Ints) -> Floats:
         overlaps[kind] = (names @ (ours * (kinds == kind)).T).T
     overlaps[-3] = np.exp(-seconds_apart(profiles, rows) / DAY)
     overlaps[-2] = np.exp(-km_apart(profiles, rows))
-    overlaps[-1] = profiles.vectors[rows] @ profiles.vectors.T
+    overlaps[-1] = vectors[rows] @ vectors.T
     return overlaps
