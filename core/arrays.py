@@ -1,6 +1,7 @@
 """Array types, and the few array helpers that every part needs."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -56,3 +57,14 @@ def ones(matrix: Sparse) -> Sparse:
 def lookup(matrix: Sparse, rows: Ints, columns: Ints) -> Floats:
     """The value at each (row, column); 0 where nothing is stored."""
     return matrix[rows, columns] if len(rows) else np.zeros(0, matrix.dtype)
+
+
+def batches(sizes: Ints, most: int) -> list[slice]:
+    """Runs of items whose sizes add up to about `most`."""
+    cuts = np.flatnonzero(np.diff(np.cumsum(sizes) // most)) + 1
+    return [slice(start, end) for start, end in pairwise([0, *cuts.tolist(), len(sizes)]) if start < end]
+
+
+def sample(items: Ints, most: int) -> Ints:
+    """All of `items`, or a seeded sample of `most` in their order."""
+    return items if len(items) <= most else items[np.sort(np.random.default_rng(0).choice(len(items), most, False))]

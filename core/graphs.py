@@ -1,20 +1,21 @@
 """Graph Laplacians, and equation 6 of the tag-ranking paper as one sparse linear system."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array, triu
+from scipy.sparse import csr_array, eye_array, triu
 
-from tagscout.core.arrays import Bools, Floats, Ints, Sparse, lookup, ones, rows_of, with_data
+from tagscout.core.arrays import Bools, Floats, Ints, Sparse, batches, lookup, ones, rows_of, with_data
 
-EDGES_AT_ONCE = 1 << 19
+AT_ONCE = 1 << 21  # entries looked at
 TOLERANCE = 1e-6  # of the residual, relative to t
 
 
 def laplacian(graph: Sparse) -> Sparse:
-    """L = I − D^-½ S D^-½ (eq. 2). A node without edges has a zero row, since eq. 1 charges it nothing."""
-    return csr_array(diags_array((graph.sum(axis=1) > 0).astype(np.float32)) - normalised(graph))
+    """L = I − D^-½ S D^-½ (eq. 2). A node without edges keeps its 1, as if its neighbours were all at 0."""
+    return eye_array(graph.shape[0], dtype=np.float32, format="csr") - normalised(graph)
 
 
 def normalised(graph: Sparse) -> Sparse:
@@ -44,6 +45,12 @@ def strongest(matrix: Sparse, k: int) -> Sparse:
     return kept(matrix, bits >= ordered[last_kept[rows]].astype(np.uint32))
 
 
+def between(graph: Sparse, one: Ints, other: Ints) -> Floats:
+    """A symmetric graph's weight between each two nodes. SciPy may scan a row, so it is given the shorter one."""
+    swap = graph.indptr[one + 1] - graph.indptr[one] > graph.indptr[other + 1] - graph.indptr[other]
+    return lookup(graph, np.where(swap, other, one), np.where(swap, one, other))
+
+
 @dataclass(frozen=True)
 class Term:
     """A Laplacian over typed pairs: diag(`diagonal`) − `upper` − `upper`ᵀ."""
@@ -51,47 +58,42 @@ class Term:
     diagonal: Floats
     upper: Sparse
 
+    @classmethod
+    def of(cls, diagonal: Floats, links: Iterable[tuple[Ints, Ints, Floats]]) -> Self:
+        none = np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0, np.float32)
+        one, other, weights = map(np.concatenate, zip(none, *links, strict=True))
+        return cls(diagonal, csr_array((weights, (one, other)), shape=(len(diagonal), len(diagonal))))
+
     def __matmul__(self, w: Floats) -> Floats:
         return self.diagonal * w - self.upper @ w - self.upper.T @ w
 
 
-def photo_term(tags: Sparse, photo_graph: Sparse) -> Term:
-    """Lˣ ⊗ I on the typed pairs: it links one tag on two neighbouring photos. Costs edges × tags a photo."""
-    graph = normalised(photo_graph)
-    edges, numbered, marked = triu(graph, 1), with_data(tags, np.arange(1, tags.nnz + 1, dtype=np.int32)), _marked(tags)
-    links = []
-    for start in range(0, edges.nnz, EDGES_AT_ONCE):
-        one, other, weights = (part[start : start + EDGES_AT_ONCE] for part in (edges.row, edges.col, edges.data))
+def photo_term(tags: Sparse, graph: Sparse) -> Term:
+    """Lˣ ⊗ I on the typed pairs, from the normalised Sˣ: it links one tag on two neighbouring photos."""
+    numbered, marked = with_data(tags, np.arange(1, tags.nnz + 1, dtype=np.int32)), ones(tags).astype(np.int8)
+    edges = triu(graph, 1)
+
+    def links(part: slice) -> tuple[Ints, Ints, Floats]:
+        one, other = edges.row[part], edges.col[part]
         here, there = numbered[one].multiply(marked[other]), marked[one].multiply(numbered[other])
-        links.append((here.data - 1, there.data - 1, weights[rows_of(here)]))
-    return _term(graph, rows_of(tags), links)
+        return here.data - 1, there.data - 1, edges.data[part][rows_of(here)]
+
+    return Term.of(1 - graph.diagonal()[rows_of(tags)], map(links, batches(np.diff(tags.indptr)[edges.row], AT_ONCE)))
 
 
-def tag_term(tags: Sparse, tag_graph: Sparse) -> Term:
-    """I ⊗ Lᵗ on the typed pairs: it links two tags on one photo. Costs Σ (tags on a photo)²."""
-    graph = normalised(tag_graph)
-    pairs, ends = np.arange(tags.nnz, dtype=np.int32), np.repeat(tags.indptr[1:], np.diff(tags.indptr))
-    links = []
-    for step in range(1, np.diff(tags.indptr).max(initial=0)):
-        pairs = pairs[pairs + step < ends[pairs]]
-        weights = lookup(graph, tags.indices[pairs], tags.indices[pairs + step])
+def tag_term(tags: Sparse, graph: Sparse) -> Term:
+    """I ⊗ Lᵗ on the typed pairs, from the normalised Sᵗ: it links two tags on one photo."""
+    pairs = np.arange(tags.nnz, dtype=np.int32)
+    later = np.repeat(tags.indptr[1:], np.diff(tags.indptr)) - pairs - 1  # how many follow each on its photo
+
+    def links(part: slice) -> tuple[Ints, Ints, Floats]:
+        one = np.repeat(pairs[part], later[part])
+        other = one + np.arange(1, len(one) + 1) - np.repeat(np.cumsum(later[part]) - later[part], later[part])
+        weights = between(graph, tags.indices[one], tags.indices[other])
         linked = np.flatnonzero(weights)
-        links.append((pairs[linked], pairs[linked] + step, weights[linked]))
-    return _term(graph, tags.indices, links)
+        return one[linked], other[linked].astype(np.int32), weights[linked]
 
-
-def _marked(tags: Sparse) -> Sparse:
-    return ones(tags).astype(np.int8)
-
-
-def _term(graph: Sparse, nodes: Ints, links: list[tuple[Ints, Ints, Floats]]) -> Term:
-    """`nodes` has each pair's node in the normalised `graph`."""
-    diagonal = ((graph.sum(axis=1) > 0) - graph.diagonal()).astype(np.float32)[nodes]
-    upper = csr_array((len(nodes), len(nodes)), dtype=np.float32)
-    if links:
-        one, other, weights = map(np.concatenate, zip(*links, strict=True))
-        upper = csr_array((weights, (one, other)), shape=upper.shape, dtype=np.float32)
-    return Term(diagonal, upper)
+    return Term.of(1 - graph.diagonal()[tags.indices], map(links, batches(later, AT_ONCE)))
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,7 @@ class System:
     """Equation 6, min λx·tr(WᵀLˣW) + λt·tr(WLᵗWᵀ) + ‖W − T‖² over the typed pairs, as (I + λx·Lx + λt·Lt) w = t.
 
     The matrix is an M-matrix, so w ≥ 0 holds by itself. Its eigenvalues lie in [1, 1 + 2λx + 2λt].
+    Assembly costs (photo edges × tags a photo) + Σ (tags on a photo)².
     """
 
     terms: tuple[tuple[float, Term], ...]  # each with its λ
@@ -106,7 +109,7 @@ class System:
     @classmethod
     def of(cls, tags: Sparse, photo_graph: Sparse, tag_graph: Sparse, lambda_x: float, lambda_t: float) -> Self:
         views = (lambda_x, photo_term, photo_graph), (lambda_t, tag_term, tag_graph)
-        return cls(tuple((weight, term(tags, graph)) for weight, term, graph in views if weight))
+        return cls(tuple((weight, term(tags, normalised(graph))) for weight, term, graph in views if weight))
 
     def __matmul__(self, w: Floats) -> Floats:
         return sum((weight * (term @ w) for weight, term in self.terms), w)

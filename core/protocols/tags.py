@@ -38,10 +38,17 @@ class TagKernel(Protocol):
 
 class Prior(Protocol):
     def fit(self, seen: Observed) -> State:
-        """What it learned. Under "typed" stands T: a value in (0, 1] for each typed pair."""
+        """What it learned. Under "typed" stands T: a value in (0, 1] for each typed pair.
+
+        Under "predictable" may stand how well pictures predict each tag's use: an AUC on held-out photos.
+        The audit judges tags by it, and none without it.
+        """
 
     def guess(self, seen: Observed, learned: State, photos: Ints, tags: Ints) -> Floats:
-        """On T's scale, what these pairs are worth if nobody typed them; 0 where it has no opinion."""
+        """On T's scale, what these pairs would be worth had nobody typed them; 0 where it has no opinion."""
+
+    def describe(self, seen: Observed, learned: State, vector: Floats, near: Ints) -> Floats:
+        """The same for every tag on a picture from outside, given its vector and the photos nearest to it."""
 
 
 @dataclass(frozen=True)

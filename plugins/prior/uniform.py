@@ -18,3 +18,6 @@ class Uniform:
 
     def guess(self, seen: Observed, learned: State, photos: Ints, tags: Ints) -> Floats:
         return np.zeros(len(photos), np.float32)
+
+    def describe(self, seen: Observed, learned: State, vector: Floats, near: Ints) -> Floats:
+        return np.zeros(len(seen.collection.vocabulary), np.float32)

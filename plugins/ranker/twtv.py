@@ -2,24 +2,65 @@
 
 from dataclasses import dataclass
 
-from tagscout.core.arrays import Floats, Ints
-from tagscout.core.graphs import System, within
+import numpy as np
+
+from tagscout.core.arrays import Floats, Ints, rows_of, with_data
+from tagscout.core.errors import UserError
+from tagscout.core.graphs import System, kept, normalised, within
 from tagscout.core.protocols.running import Spread
 from tagscout.core.protocols.tags import Problem, Ranking
+from tagscout.plugins.ranker.support import Support, choose
+
+MOST_LAMBDA = 1000  # beyond it, single precision no longer solves the system
 
 
 @dataclass(frozen=True)
 class TwTv:
+    """min λx·tr(WᵀLˣW) + λt·tr(WLᵗWᵀ) + ‖W − T‖² over the typed pairs (Zhuang and Hoi, eq. 6); see `System`.
+
+    The graphs shrink w by up to c = 1 + λx + λt, so the score is c·w / (1 + (c − 1)·w), which is T at λ = 0.
+    """
+
     lambda_x: float | None
     lambda_t: float | None
     by_cluster: bool
     least_uses: int
 
+    def __post_init__(self) -> None:
+        for name in ("lambda_x", "lambda_t"):
+            if not 0 <= (getattr(self, name) or 0) <= MOST_LAMBDA:
+                raise UserError(
+                    f"ranker.{name} is {getattr(self, name)}. Give a number from 0 to {MOST_LAMBDA}, "
+                    "or null to have it chosen."
+                )
+        if self.least_uses < 0:
+            raise UserError(f"ranker.least_uses is {self.least_uses}. Give a whole number from 0.")
+
     def rank(self, problem: Problem, spread: Spread) -> Ranking:
-        graph = within(problem.photo_graph, problem.clusters) if self.by_cluster else problem.photo_graph
-        lambda_x, lambda_t = self.lambda_x or 0, self.lambda_t or 0
-        w = System.of(problem.collection.tags, graph, problem.tag_graph, lambda_x, lambda_t).solve(problem.initial)
-        return Ranking(w / w.max(initial=1), {"lambda_x": lambda_x, "lambda_t": lambda_t})
+        tags, photo_graph, tag_graph = problem.collection.tags, problem.photo_graph, problem.tag_graph
+        if self.by_cluster:
+            photo_graph = within(photo_graph, problem.clusters)
+        report = choose(problem, photo_graph, self.lambda_x, self.lambda_t)
+        lambdas = report["lambda_x"], report["lambda_t"]
+
+        common = np.bincount(tags.indices, minlength=tags.shape[1]) >= self.least_uses
+        tag_graph = kept(tag_graph, common[rows_of(tag_graph)] & common[tag_graph.indices])
+        solved = common[tags.indices]
+        w = np.asarray(problem.initial, np.float32) / (1 + sum(lambdas))  # what a pair gets without support
+        w[solved] = System.of(kept(tags, solved), photo_graph, tag_graph, *lambdas).solve(problem.initial[solved])
+
+        photo_graph, tag_graph = normalised(photo_graph), normalised(tag_graph)
+        support = vars(Support(photo_graph, tag_graph, 1 - tag_graph.diagonal()))
+        learned = {"w": w, "lambdas": lambdas, "top": float(w.max(initial=1)), "support": support}
+        return Ranking(_score(w, learned), report, learned)
 
     def guess(self, problem: Problem, ranking: Ranking, photos: Ints, tags: Ints) -> Floats:
-        return problem.prior.guess(problem, problem.learned, photos, tags)
+        learned, t = ranking.learned, problem.prior.guess(problem, problem.learned, photos, tags)
+        lambda_x, lambda_t = learned["lambdas"]
+        w = with_data(problem.collection.tags, learned["w"])
+        return _score(Support(**learned["support"]).extend(w, lambda_x, lambda_t, t, photos, tags), learned)
+
+
+def _score(w: Floats, learned: dict) -> Floats:
+    w, shrunk = np.minimum(w / learned["top"], 1), sum(learned["lambdas"])
+    return np.minimum((1 + shrunk) * w / (1 + shrunk * w), 1).astype(np.float32)
