@@ -45,3 +45,8 @@ def deal(leases: list[Lease], request: Request, counts: Mapping[str, int], left:
     held = [lease._replace(worker=request.worker, until=max(request.until, lease.until)) for lease in offer[:count]]
     leases[:] = others + held + offer[count:]
     return [lease.photo for lease in held]
+
+
+def released(leases: list[Lease], worker: str) -> list[Lease]:
+    """The leases with this worker's back in the pool."""
+    return [Lease(lease.photo, lease.seen) if lease.worker == worker else lease for lease in leases]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from tagscout.core.answers import LONE_WORKER, Answer, Opinion, Record, Said, Shown, Terms, check_name
 from tagscout.core.errors import UserError
-from tagscout.core.leases import Lease, Request, deal
+from tagscout.core.leases import Lease, Request, deal, released
 from tagscout.core.verdicts import Verdict
 from tagscout.library import hunt_examples
 from tagscout.library.hunt_examples import Boxes, Examples
@@ -20,8 +20,6 @@ from tagscout.library.snapshot import Snapshot
 from tagscout.store.hunts import StoredLedger
 
 if TYPE_CHECKING:
-    from networkx import Graph
-
     from tagscout.library.library import Library
 
 HOLD = 600.0  # seconds for which a question stays with the worker who got it
@@ -82,6 +80,11 @@ class Hunt:
         """Where an example's picture is, if it has one."""
         return hunt_examples.path_of(self._library.snapshot, example)
 
+    def has(self, examples: Examples, box: Boxes = None) -> bool:
+        """Whether these are among its examples already."""
+        ours = {(example.name, example.box) for example in self.examples}
+        return all(given[:2] in ours for given in hunt_examples.resolve(self._library.snapshot, examples, box))
+
     def questions(self, worker: str | None = None, count: int | None = None, hold: float = HOLD) -> list[str]:
         """The ids to ask this worker about now: a round of them, or `count`. Empty when nothing is left for them.
 
@@ -127,9 +130,15 @@ class Hunt:
             self.take([Answer(last := theirs[-1], name, "withdrawn")])
             seen = sum(answered == last for answered, _ in self.record.answers)
             # Their other questions go back to the pool, since the answer that led to them is gone.
-            others = [Lease(*lease[:2]) if lease.worker == name else lease for lease in leases if lease.photo != last]
+            others = [lease for lease in released(leases, name) if lease.photo != last]
             leases[:] = [Lease(last, seen, name, time.time() + HOLD), *others]
         return last
+
+    def release(self, worker: str | None = None) -> None:
+        """Return a worker's open questions to the pool."""
+        name = _worker(worker)
+        with self._ledger.leases() as leases:
+            leases[:] = released(leases, name)
 
     def add_budget(self, more: int) -> None:
         """Allow `more` further answers."""
@@ -164,6 +173,10 @@ class Hunt:
         """Every photo that the answers confirm, even past the number of results."""
         return self._opinion().confirmed
 
+    def matches(self) -> list[str]:
+        """The photos of the collection that are known to show the thing: the examples and the confirmed."""
+        return list(dict.fromkeys([e.name for e in self.examples if e.present and not e.file] + self.confirmed()))
+
     def workers(self) -> list[dict[str, Any]]:
         """Each worker's number of answers, and the estimated share that is right."""
         counts, reliabilities = Counter(who for _, who in self.record.answers), self._opinion().reliabilities
@@ -185,20 +198,24 @@ class Hunt:
 
     def tag(self, tag: str, photos: Sequence[str] | None = None) -> list[str]:
         """Accept `tag` on these photos, or on the examples and the confirmed ones. Returns the photos."""
-        if photos is None:
-            photos = [e.name for e in self.examples if e.present and not e.file] + self.confirmed()
-        if not (photos := list(dict.fromkeys(photos))):
+        if not (photos := self.matches() if photos is None else list(dict.fromkeys(photos))):
             raise UserError("No photo is confirmed yet, so there is none to tag. Answer questions, or name the photos.")
         self._library.decide([Verdict("accept", tag, photo) for photo in photos])
         return photos
 
-    def graph(self) -> "Graph":
-        """The examples, the answered photos and the results, linked by f."""
+    def write_graphml(self, path: str | Path) -> None:
+        """Save the examples, the answered photos and the results, linked by f."""
+        from networkx import write_graphml
+
         from tagscout.library.hunt_graph import neighbourhood
 
         with self._thinking:
             snapshot, record = self._library.snapshot, self.record
-            return neighbourhood(snapshot, record, self._now(snapshot, record))
+            graph = neighbourhood(snapshot, record, self._now(snapshot, record))
+        try:
+            write_graphml(graph, path)
+        except OSError as error:
+            raise UserError(f"Cannot write {path}: {error.strerror}. Name another file.") from None
 
     def _opinion(self) -> Opinion[str]:
         record = self.record

@@ -89,7 +89,7 @@ def _shown(snapshot: Snapshot, given: str, box: tuple[int, int, int, int] | None
 
 def _example(snapshot: Snapshot, example: Shown) -> Example:
     vector = None
-    if example.file or example.box:
+    if example.box or (example.file and snapshot.embeds):
         if (path := path_of(snapshot, example)) is None:
             raise UserError(f"The photo {example.name!r} has no picture to draw a box on. Leave the box out.")
         vector = snapshot.embed(path, example.box)

@@ -48,11 +48,16 @@ class Snapshot:
     def index(self) -> Index:
         return Index.of(self.output("features"))
 
+    @property
+    def embeds(self) -> bool:
+        """Whether a new picture can be compared with the photos by its looks."""
+        return not self.keys["features"].startswith("given_features") and self.index.vectors.shape[1] > 0
+
     def embed(self, file: Path, box: tuple[int, int, int, int] | None = None) -> Floats:
         """The vector of any picture, or of a box of it, comparable with those of `index`."""
         from tagscout.plugins.pictures import open_picture
 
-        if self.keys["features"].startswith("given_features") or not self.index.vectors.shape[1]:
+        if not self.embeds:
             raise UserError(
                 f"{file.name} cannot be compared by its looks: this run embedded no pictures. "
                 "Name a whole photo of the collection, or run on photo files without --vectors."

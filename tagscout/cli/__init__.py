@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from tagscout.cli import build
+from tagscout.cli import build, hunts
 from tagscout.cli.common import say
 from tagscout.core.errors import UserError
 
@@ -19,6 +19,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.add_typer(build.commands)
+app.add_typer(hunts.commands)
 
 
 def main() -> None:

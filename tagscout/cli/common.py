@@ -43,9 +43,14 @@ def open_library(workspace: Path | None) -> "Library":
     return Library(workspace)
 
 
+def plain(text: str) -> str:
+    """Text that cannot steer a terminal."""
+    return _CONTROL.sub("?", text)
+
+
 def say(message: str) -> None:
     """Tell the person something. It goes to stderr, so stdout holds only data."""
-    print(_CONTROL.sub("?", message), file=sys.stderr)
+    print(plain(message), file=sys.stderr)
 
 
 def show(rows: Iterable[Mapping[str, Any]], form: Format, columns: Sequence[str] | None = None) -> None:
