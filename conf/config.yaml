@@ -17,6 +17,8 @@ defaults:
 
 neighbours:
   k: 50  # kept for each photo; kernels, suggestions and hunts draw on them
+  approximate_from: 25000  # photos; smaller collections are searched exactly
+  recall: 0.93  # the share of the exact neighbours that approximate search aims to find
 
 tag_texts:
   prompt: a photo of TAG  # what the text tower is given, for a tag or a search

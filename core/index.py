@@ -1,33 +1,51 @@
 """Nearest-neighbour search over the photos' vectors, for graphs, search and hunts alike."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
-from typing import Any, Self
+from functools import cached_property, partial
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
 from tagscout.core.arrays import Bools, Floats, Ints, blocks, unit
-from tagscout.core.nearest import Neighbours, settle
+from tagscout.core.cells import Cells
+from tagscout.core.nearest import Neighbours, scan
 from tagscout.core.protocols.running import Spread, serial
 
-__all__ = ["Index", "Neighbours"]
+__all__ = ["Index", "Indexed", "Neighbours", "standardised"]
 
-QUERIES, PHOTOS = 512, 16_384  # the sides of a block of products
+QUERIES = 512  # in one block of products
+PROBED = 8000  # the fewest photos that an approximate search compares a query with
+
+Job: TypeAlias = tuple[Ints, Ints, Neighbours]  # some photos, those to compare them with, and their best so far
+
+
+@dataclass(frozen=True)
+class Indexed:
+    """How the photos are searched, and what a later run needs to start from this one."""
+
+    cells: Cells | None
+    checksums: Ints  # of each photo's vector
+    k: int
+    recall: float | None  # None: exact
 
 
 @dataclass(frozen=True)
 class Index:
-    """n unit vectors of width d. A photo without features has a zero row; d is 0 if none has any."""
+    """n unit vectors of width d. A photo without features has a zero row; d is 0 if none has any.
+
+    Searches are exact, unless there are `cells`.
+    """
 
     vectors: Floats
     present: Bools
+    cells: Cells | None = None
     standard: Floats | None = None  # each number's mean and 1 / deviation, where the vectors were standardised
 
     @classmethod
-    def of(cls, features: Mapping[str, Any]) -> Self:
-        """From the output of the features stage."""
-        return cls(features["vectors"], features["present"], features.get("standard"))
+    def of(cls, features: Mapping[str, Any], cells: Cells | None = None) -> Self:
+        """From the outputs of the stages of those names."""
+        return cls(features["vectors"], features["present"], cells, features.get("standard"))
 
     def place(self, embedded: Floats) -> Floats:
         """What an extractor returned, treated as the collection's own vectors were."""
@@ -36,35 +54,60 @@ class Index:
     def nearest(self, queries: Floats, k: int) -> Neighbours:
         """The k photos with the largest product with each query, which need not have length 1."""
         queries, found = np.asarray(queries, np.float32), Neighbours.none(len(queries), k)
-        for rows in blocks(np.arange(len(queries) if k and self.present.any() else 0), QUERIES):
-            found.put(rows, self._scan(queries[rows], k))
+        for rows in blocks(np.arange(len(queries) if k else 0), 1 if self.cells else QUERIES):
+            among = self._photos
+            if self.cells:
+                among = self.cells.around(queries[rows[0]], max(PROBED, self.cells.reach, 10 * k))
+            found.put(rows, scan(self.vectors, queries[rows], among, found.take(rows)))
         return found
 
-    def neighbours(self, k: int, spread: Spread = serial) -> Neighbours:
-        """Each photo's k nearest others."""
+    def neighbours(self, k: int, spread: Spread = serial, earlier: tuple[Neighbours, Ints] | None = None) -> Neighbours:
+        """Each photo's k nearest others.
+
+        `earlier` is a result from before some photos came or went, and the number that each of its photos has now,
+        or -1. Then only lists that lost a photo are made anew, and the rest are offered the new photos.
+        """
         found = Neighbours.none(len(self.present), k)
-        jobs = blocks(np.flatnonzero(self.present), QUERIES)
-        for rows, part in zip(jobs, spread(partial(self.others, k), jobs), strict=True):
-            found.put(rows, part)
+        new, intact = self.present.copy(), np.zeros(len(self.present), bool)
+        if earlier:
+            before, now = earlier
+            new[now[now >= 0]] = False
+            intact[_carry_over(before, now, found)] = True
+        jobs = self._jobs(found, new, intact)
+        for photos, lists in spread(partial(_work, self.vectors, self.cells is None), jobs):
+            found.put(photos, lists)
         return found
 
-    def others(self, k: int, photos: Ints) -> Neighbours:
-        """The k nearest others of a few photos, exactly."""
-        return self._scan(self.vectors[photos], k, photos)
+    @cached_property
+    def _photos(self) -> Ints:
+        return np.flatnonzero(self.present)
 
-    def _scan(self, queries: Floats, k: int, themselves: Ints | None = None) -> Neighbours:
-        best, step = Neighbours.none(len(queries), k), PHOTOS * QUERIES // len(queries)
-        for start in range(0, len(self.present), step):
-            photos = np.arange(start, min(start + step, len(self.present)))
-            block = queries @ self.vectors[start : start + step].T
-            block[:, np.flatnonzero(~self.present[photos])] = -np.inf
-            if themselves is not None:
-                rows = np.flatnonzero(themselves // step == start // step)
-                block[rows, themselves[rows] - start] = -np.inf
-            best = Neighbours.merged([best, settle(block, queries, self.vectors, photos, k, best.floor)], k)
-        return best
+    def _jobs(self, found: Neighbours, new: Bools, intact: Bools) -> Iterator[Job]:
+        for members, candidates in self.cells.groups() if self.cells else [(self._photos, self._photos)]:
+            whole = intact[members]
+            for photos, among in (members[~whole], candidates), (members[whole], candidates[new[candidates]]):
+                if len(among) and len(photos):
+                    for part in np.array_split(photos, -(-len(photos) // QUERIES)):
+                        yield part, among, found.take(part)
 
 
 def standardised(embedded: Floats, standard: Floats | None) -> Floats:
     """Unit vectors, each number first centred and scaled if there is a `standard`."""
     return unit(embedded if standard is None else (embedded - standard[0]) * standard[1])
+
+
+def _work(vectors: Floats, exact: bool, job: Job) -> tuple[Ints, Neighbours]:
+    photos, among, best = job
+    return photos, scan(vectors, vectors[photos], among, best, photos, repeatable=exact)
+
+
+def _carry_over(before: Neighbours, now: Ints, found: Neighbours) -> Ints:
+    """Renumber into `found` the lists whose photos all stayed, and return their new rows."""
+    renumbered, rows = np.r_[now, -1].astype(np.int32), [np.empty(0, np.int32)]
+    for part in blocks(np.flatnonzero(now >= 0), 64 * QUERIES):
+        lists = before.take(part)
+        photos = renumbered[lists.photos]
+        whole = ((photos < 0) == (lists.photos < 0)).all(axis=1)
+        rows.append(now[part[whole]])
+        found.put(rows[-1], Neighbours(photos[whole], lists.similarities[whole]))
+    return np.concatenate(rows)

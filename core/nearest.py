@@ -1,15 +1,16 @@
 """Exact nearest neighbours by blocks of matrix products: what every search here is made of."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from tagscout.core.arrays import Bools, Floats, Ints
+from tagscout.core.arrays import Floats, Ints, blocks
 
-GATHERED = 256  # rows copied at once: they stay in the processor's cache for the product
+BLOCK = 1 << 23  # products held at once
+GATHERED = 64  # rows copied at once: they stay in the processor's cache for the product
 NOISE = 1e-5  # more than a product of unit vectors changes with the order of its sum
+NO_FLOOR = np.float32(-1e38)
 _NONE = np.iinfo(np.int64).max  # the key of an empty place
 
 
@@ -27,31 +28,23 @@ class Neighbours:
     def none(cls, count: int, k: int) -> Self:
         return cls(np.full((count, k), -1, np.int32), np.zeros((count, k), np.float32))
 
-    @classmethod
-    def of(cls, rows: Ints, photos: Ints, similarities: Floats, count: int, k: int) -> Self:
-        """The best k for each of `count` queries, out of (row, photo, similarity) in the order of their rows."""
-        sizes = np.bincount(rows, minlength=count)
-        keys = np.full((count, sizes.max(initial=k)), _NONE)
-        keys[np.arange(keys.shape[1]) < sizes[:, None]] = _keys(photos, similarities)
-        return cls._best(keys, k)
-
-    @classmethod
-    def merged(cls, parts: Iterable["Neighbours"], k: int) -> Self:
-        """The best k for each query, out of lists that share no photo."""
-        return cls._best(np.hstack([_keys(part.photos, part.similarities) for part in parts]), k)
-
-    @classmethod
-    def _best(cls, keys: Ints, k: int) -> Self:
-        keys.sort()
-        photos, bits = keys[:, :k].astype(np.int32), (keys[:, :k] >> 32).astype(np.int32)
-        return cls(photos, np.where(photos < 0, 0, _sortable(~bits).view(np.float32)))
-
     @property
     def floor(self) -> Floats:
         """What a photo must reach to enter each list."""
-        return np.where(self.photos[:, -1] < 0, -np.inf, self.similarities[:, -1])
+        return np.where(self.photos[:, -1] < 0, NO_FLOOR, self.similarities[:, -1])
 
-    def take(self, rows: Ints | slice) -> "Neighbours":
+    def improved(self, rows: Ints, photos: Ints, similarities: Floats) -> "Neighbours":
+        """These lists after further photos were offered to them, in the order of their `rows`."""
+        count, k = self.photos.shape
+        sizes = np.bincount(rows, minlength=count)
+        keys = np.full((count, k + sizes.max()), _NONE)
+        keys[:, :k] = _keys(self.photos, self.similarities)
+        keys[:, k:][np.arange(sizes.max()) < sizes[:, None]] = _keys(photos, similarities)
+        keys.sort()
+        photos, bits = keys[:, :k].astype(np.int32), (keys[:, :k] >> 32).astype(np.int32)
+        return Neighbours(photos, np.where(photos < 0, 0, _sortable(~bits).view(np.float32)))
+
+    def take(self, rows: Ints) -> "Neighbours":
         return Neighbours(self.photos[rows], self.similarities[rows])
 
     def put(self, rows: Ints, found: "Neighbours") -> None:
@@ -59,46 +52,61 @@ class Neighbours:
 
 
 def products(queries: Floats, vectors: Floats, photos: Ints) -> Floats:
-    """queries · vectors[photos]ᵀ, without a copy of all those rows."""
+    """queries · vectors[photos]ᵀ for ascending `photos`, without a copy of all those rows."""
+    if len(photos) and photos[-1] - photos[0] + 1 == len(photos):
+        return queries @ vectors[photos[0] : photos[-1] + 1].T
     result = np.empty((len(queries), len(photos)), np.float32)
-    step = GATHERED if len(queries) < 32 else 4 * GATHERED
+    step = GATHERED if len(queries) < 32 else 8 * GATHERED
     for start in range(0, len(photos), step):
         part = slice(start, start + step)
         np.matmul(queries, vectors[photos[part]].T, out=result[:, part])
     return result
 
 
-def contenders(block: Floats, k: int, noise: float = 0, floor: Floats | None = None) -> tuple[Ints, Ints]:
-    """Rows and columns of each row's k largest entries, and of those within `noise` of them.
+def scan(
+    vectors: Floats,
+    queries: Floats,
+    among: Ints,
+    best: Neighbours,
+    themselves: Ints | None = None,
+    repeatable: bool = True,
+) -> Neighbours:
+    """Improve each query's `best` with the photos `among` (ascending), but never with the photo that it is itself.
 
-    Entries that are -inf or under the row's `floor` never count. Of a crowd of ties, the first 2k do.
+    A matrix product's last bits depend on its shape. With `repeatable`, each contender's product is taken again
+    on its own, so the result is the same to the bit however the work was divided.
     """
-    bar = np.full(len(block), np.finfo(np.float32).min)
-    if block.shape[1] > k:
-        bar = np.maximum(bar, np.partition(block, -k)[:, -k])
-    bar = (bar if floor is None else np.maximum(bar, floor))[:, None]
-    chosen: Bools = block >= bar - noise
-    if np.count_nonzero(chosen) > len(block) * (k + 1):
-        crowded = np.flatnonzero(chosen.sum(axis=1) > 3 * k)
-        tied = chosen[crowded] & (block[crowded] <= bar[crowded] + noise)
-        chosen[crowded] &= ~tied | (tied.cumsum(axis=1, dtype=np.int32) <= 2 * k)
+    k = best.photos.shape[1]
+    noise = NOISE * np.linalg.norm(queries, axis=1, keepdims=True) if repeatable else 0
+    for photos in blocks(among, max(1, BLOCK // len(queries))):
+        block = products(queries, vectors, photos)
+        if themselves is not None:
+            places = np.searchsorted(photos, themselves) % len(photos)
+            own = photos[places] == themselves
+            block[own, places[own]] = -np.inf
+        rows, columns = _contenders(block, k, best.floor, noise)
+        similarities = _one_by_one(queries, rows, vectors, photos[columns]) if repeatable else block[rows, columns]
+        best = best.improved(rows, photos[columns], similarities)
+    return best
+
+
+def _contenders(block: Floats, k: int, floor: Floats, noise: Floats | float) -> tuple[Ints, Ints]:
+    """Rows and columns of the entries that reach, within `noise`, both their row's floor and its k-th largest."""
+    bar = floor[:, None]
+    if block.shape[1] > k and (floor == NO_FLOOR).any():
+        bar = np.maximum(bar, np.vstack([np.partition(part, -k)[:, [-k]] for part in blocks(block, 16)]))
+    chosen = block >= bar - noise
+    if np.count_nonzero(chosen) > 3 * k * len(block):
+        if (floor > NO_FLOOR).all():  # the floors were too low to do without the k-th largest
+            return _contenders(block, k, np.full_like(floor, NO_FLOOR), noise)
+        tied = chosen & (block <= bar + noise)  # a crowd of copies: only its first can win
+        chosen &= ~tied | (tied.cumsum(axis=1, dtype=np.int32) <= 2 * k)
     return np.divmod(np.flatnonzero(chosen), block.shape[1])
 
 
-def settle(
-    block: Floats, queries: Floats, vectors: Floats, photos: Ints, k: int, floor: Floats | None = None
-) -> Neighbours:
-    """The best k in a block of products of queries × photos, the same to the bit whatever else is in the block.
-
-    A matrix product's last bits depend on its shape, so each contender's product is taken again, alone.
-    """
-    noise = NOISE * float(np.linalg.norm(queries, axis=1).max(initial=0))
-    rows, columns = contenders(block, k, noise, floor)
-    found, similarities = photos[columns], np.empty(len(rows), np.float32)
-    for start in range(0, len(rows), GATHERED // 4):
-        part = slice(start, start + GATHERED // 4)
-        similarities[part] = np.einsum("ij,ij->i", queries[rows[part]], vectors[found[part]])
-    return Neighbours.of(rows, found, similarities, len(block), k)
+def _one_by_one(queries: Floats, rows: Ints, vectors: Floats, photos: Ints) -> Floats:
+    pairs = zip(blocks(rows, GATHERED), blocks(photos, GATHERED), strict=True)
+    return np.concatenate([np.empty(0, np.float32), *(np.einsum("ij,ij->i", queries[r], vectors[p]) for r, p in pairs)])
 
 
 def _keys(photos: Ints, similarities: Floats) -> Ints:

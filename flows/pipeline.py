@@ -50,12 +50,14 @@ def analyse(run: Run, config: Config, inputs: dict[str, Key], decisions: Decisio
 def relate(run: Run, config: Config, ingested: Key, vectors: Key) -> dict[str, Key]:
     """The stages from the photos' vectors to their graph and clusters."""
     kernel, pictures = config.plugin("kernel"), outputs.load(run.store, ingested)["pictures"]
-    neighbours = looks.neighbours(run, features=vectors, k=max(config["neighbours"]["k"], kernel.build().k))
+    search = looks.search_settings(**config["neighbours"], least_k=kernel.build().k)
+    indexed = looks.index(run, features=vectors, **search, _ingested=ingested)
+    neighbours = looks.neighbours(run, features=vectors, indexed=indexed, _ingested=ingested)
     graph = looks.photo_graph(
         run, kernel=kernel, features=vectors, neighbours=neighbours, pictures=pictures, _ingested=ingested
     )
     clusters = looks.clusters(run, clusterer=config.plugin("clusterer"), features=vectors, graph=graph)
-    return {"neighbours": neighbours, "photo_graph": graph, "clusters": clusters}
+    return {"index": indexed, "neighbours": neighbours, "photo_graph": graph, "clusters": clusters}
 
 
 def rank_tags(run: Run, config: Config, keys: dict[str, Key]) -> dict[str, Key]:

@@ -11,7 +11,7 @@ from tagscout.conf.compose import Config
 from tagscout.core.arrays import Floats, Ints
 from tagscout.core.collection import Collection
 from tagscout.core.errors import UserError
-from tagscout.core.index import Index, Neighbours
+from tagscout.core.index import Index, Indexed, Neighbours
 from tagscout.core.text import locate
 from tagscout.store import outputs
 from tagscout.store.store import Store
@@ -46,7 +46,7 @@ class Snapshot:
 
     @cached_property
     def index(self) -> Index:
-        return Index.of(self.output("features"))
+        return Index.of(self.output("features"), self.output("index", Indexed).cells)
 
     @property
     def embeds(self) -> bool:
