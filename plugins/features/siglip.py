@@ -1,6 +1,7 @@
 """SigLIP: pictures and texts in one space."""
 
 import shutil
+import string
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from PIL import Image
 
-from tagscout.core.arrays import Floats
+from tagscout.core.arrays import Floats, Ints
 from tagscout.core.protocols.looks import Extractor
 from tagscout.plugins.features.published import Published
 from tagscout.plugins.features.text_cache import remembered
@@ -19,7 +20,8 @@ if TYPE_CHECKING:
     from tagscout.plugins.features.network import Network
 
 REPOSITORY, REVISION = "google/siglip-base-patch16-224", "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"
-TOKENS, END = 64, 1  # every text is padded to 64 tokens with </s>, as in training
+TOKENS, END = 64, 1
+NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 DEFAULTS = {"num_hidden_layers": 12, "num_attention_heads": 12}  # config.json leaves these out
 
 
@@ -54,10 +56,14 @@ class Siglip(Extractor):
             return self._embed_new([])
         return remembered(self.model.converted("texts", lambda _: None) / "vectors.sqlite", texts, self._embed_new)
 
+    def tokens(self, text: str) -> Ints:
+        """As in training: lower case, no punctuation, and padded with the end mark."""
+        plain = " ".join(text.lower().translate(NO_PUNCTUATION).split())
+        pieces = _tokenizer(self.model).encode(plain.encode(errors="replace").decode())[: TOKENS - 1]
+        return np.array(pieces + [END] * (TOKENS - len(pieces)), np.int64)
+
     def _embed_new(self, texts: list[str]) -> Floats:
-        encode = _tokenizer(self.model).encode
-        encoded = (encode(text.encode(errors="replace").decode()).ids[: TOKENS - 1] for text in texts)
-        return self._tower(words)(np.array(ids + [END] * (TOKENS - len(ids)), np.int64) for ids in encoded)
+        return self._tower(words)(map(self.tokens, texts))
 
     def _tower(self, assemble: Any) -> Tower:
         return tower(self.model, assemble, self.device)
@@ -65,10 +71,10 @@ class Siglip(Extractor):
 
 @cache
 def _tokenizer(model: Published) -> Any:
-    from tokenizers import Tokenizer
+    from sentencepiece import SentencePieceProcessor
 
-    folder = model.converted("tokenizer", lambda draft: shutil.copy(model.file("tokenizer.json"), draft))
-    return Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
+    folder = model.converted("pieces", lambda draft: shutil.copy(model.file("spiece.model"), draft))
+    return SentencePieceProcessor(model_proto=(folder / "spiece.model").read_bytes())
 
 
 def images(net: "Network", config: dict[str, Any]) -> bytes:
