@@ -82,8 +82,9 @@ class Hunt:
 
     def has(self, examples: Examples, box: Boxes = None) -> bool:
         """Whether these are among its examples already."""
-        ours = {(example.name, example.box) for example in self.examples}
-        return all(given[:2] in ours for given in hunt_examples.resolve(self._library.snapshot, examples, box))
+        snapshot = self._library.snapshot
+        given = hunt_examples.resolve(snapshot, examples, box)
+        return hunt_examples.identities(snapshot, given) <= hunt_examples.identities(snapshot, self.examples)
 
     def questions(self, worker: str | None = None, count: int | None = None, hold: float = HOLD) -> list[str]:
         """The ids to ask this worker about now: a round of them, or `count`. Empty when nothing is left for them.
@@ -105,6 +106,10 @@ class Hunt:
             leases[:] = [e for e in leases if snapshot.find(e.photo) is not None and e.photo not in examples]
             request = Request(name, count, {photo for photo, who in record.answers if who == name}, now, now + hold)
             return deal(leases, request, Counter(photo for photo, _ in record.answers), record.left, choose)
+
+    def held(self, worker: str | None = None) -> list[str]:
+        """The photos that this worker was given, and that have not gone to another since."""
+        return [lease.photo for lease in self._ledger.standing_leases() if lease.worker == _worker(worker)]
 
     def answer(self, photo: str, answer: bool | None, worker: str | None = None) -> None:
         """Say whether a photo shows the thing; None is "can't tell". It replaces this worker's earlier answer."""

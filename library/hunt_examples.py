@@ -15,7 +15,7 @@ from tagscout.core.errors import UserError
 from tagscout.core.photos import photo_table
 from tagscout.core.protocols.hunts import Example
 from tagscout.library.snapshot import Snapshot
-from tagscout.store.hunts import keep_example
+from tagscout.store.hunts import example_name, keep_example
 from tagscout.store.store import Store
 
 Given: TypeAlias = str | os.PathLike[str]  # a photo's id, or any picture file
@@ -40,6 +40,11 @@ def resolve(snapshot: Snapshot, examples: Examples, box: Boxes) -> list[Shown]:
 def keep(store: Store, examples: list[Shown]) -> list[Shown]:
     """The examples with their outside files copied into the workspace."""
     return [e._replace(file=keep_example(store, Path(e.file))) if e.file else e for e in examples]
+
+
+def identities(snapshot: Snapshot, examples: list[Shown]) -> set[tuple[str, Any]]:
+    """What tells examples apart, whatever an outside file is called."""
+    return {(example_name(snapshot.store.root / e.file) if e.file else e.name, e.box) for e in examples}
 
 
 def path_of(snapshot: Snapshot, example: Shown) -> Path | None:

@@ -31,3 +31,6 @@ class MemoryLedger:
     def leases(self) -> Iterator[list[Lease]]:
         with self._lock:
             yield self._leases
+
+    def standing_leases(self) -> list[Lease]:
+        return list(self._leases)

@@ -25,12 +25,14 @@ def names(store: Store) -> list[str]:
         return _names(db)
 
 
+def example_name(path: Path) -> str:
+    """Where in a workspace the copy of an outside file goes: it is named by its content."""
+    return f"examples/{hashlib.sha256(path.read_bytes()).hexdigest()}{path.suffix.lower()}"
+
+
 def keep_example(store: Store, path: Path) -> str:
-    """Copy an outside file into the workspace, named by its content. Returns the copy's path within it."""
-    content = path.read_bytes()
-    copy = Path("examples", hashlib.sha256(content).hexdigest() + path.suffix.lower())
-    _write(store.root / copy, content, durable=True)
-    return copy.as_posix()
+    _write(store.root / (name := example_name(path)), path.read_bytes(), durable=True)
+    return name
 
 
 class StoredLedger:
@@ -73,12 +75,15 @@ class StoredLedger:
         """The leases, to change while others wait. Losing them loses no work, so they stay out of DuckDB."""
         path = self._files.with_suffix(".leases")
         with FileLock(self._files.with_suffix(".lock")).acquire(poll_interval=0.003):
-            try:
-                leases = [Lease(*lease) for lease in json.loads(path.read_bytes())]
-            except (FileNotFoundError, ValueError):  # a power cut may leave it empty
-                leases = []
-            yield leases
+            yield (leases := self.standing_leases())
             _write(path, json.dumps(leases).encode())
+
+    def standing_leases(self) -> list[Lease]:
+        """The leases as last written, without waiting."""
+        try:
+            return [Lease(*lease) for lease in json.loads(self._files.with_suffix(".leases").read_bytes())]
+        except (FileNotFoundError, ValueError):  # a power cut may leave it empty
+            return []
 
     def _stamp(self) -> bytes:
         path = self._files.with_suffix(".stamp")
@@ -107,8 +112,8 @@ def _names(db: DuckDBPyConnection) -> list[str]:
 def _read(db: DuckDBPyConnection, name: str) -> Record:
     terms = db.execute(
         "SELECT budget, results, note, overrides FROM hunts WHERE hunt = ? ORDER BY number DESC LIMIT 1", [name]
-    ).fetchone()
-    if terms is None:
+    ).fetchall()
+    if not terms:
         raise unknown("hunt", name, _names(db))
     examples = db.execute(
         """SELECT coalesce(id, name), box, file, facts, present IS NOT false
@@ -122,7 +127,7 @@ def _read(db: DuckDBPyConnection, name: str) -> Record:
     ).fetchall()
     standing = {(photo, worker): said for photo, worker, said, present in answers if present}
     return Record(
-        Terms(*terms),
+        Terms(*terms[0]),
         [Shown(e, box and tuple(box), file, json.loads(facts), here) for e, box, file, facts, here in examples],
         standing,
         lost=len(answers) - len(standing),
