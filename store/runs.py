@@ -3,17 +3,20 @@
 import json
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
 from tagscout.core.arrays import Floats, rows_of
-from tagscout.core.collection import Collection
+from tagscout.core.errors import UserError
 from tagscout.core.identity import follow
 from tagscout.store import identity
 from tagscout.store.store import Store
+
+if TYPE_CHECKING:
+    from tagscout.core.collection import Collection
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,15 @@ def last(store: Store) -> Publication | None:
         return _last(db)
 
 
-def publish(store: Store, run: Publication, photos: pa.Table, collection: Collection, scores: Floats) -> None:
+def check_source(last: Publication | None, source: str) -> None:
+    if last and last.source != source:
+        raise UserError(
+            f"This workspace belongs to {last.source}. "
+            "Name another --workspace, or add --replace-source if the photos have moved."
+        )
+
+
+def publish(store: Store, run: Publication, photos: pa.Table, collection: "Collection", scores: Floats) -> None:
     """Make `run` the one that readers see, in one transaction. `scores` go with the entries of `collection.tags`."""
     tags = collection.tags
     tables = {
@@ -60,8 +71,8 @@ def publish(store: Store, run: Publication, photos: pa.Table, collection: Collec
 
 
 def _last(db: DuckDBPyConnection) -> Publication | None:
-    row = db.execute("SELECT * FROM runs ORDER BY number DESC LIMIT 1").fetchone()
-    if row is None:
+    rows = db.execute("SELECT * FROM runs ORDER BY number DESC LIMIT 1").fetchall()  # fetchone leaves a query open
+    if not rows:
         return None
-    number, published_at, source, config, outputs, report = row
+    number, published_at, source, config, outputs, report = rows[0]
     return Publication(source, json.loads(config), json.loads(outputs), json.loads(report), number, published_at)
