@@ -34,7 +34,7 @@ def plan(photos: pa.Table) -> tuple[list[Change], list[Skipped]]:
         pictures = [Path(file) for file in (photo["file"], *photo["other_files"]) if file and Path(file).is_file()]
         if not pictures:
             skipped.append(Skipped(item=photo["id"], reason="it has no picture file"))
-        for path, picture in {path: picture for picture in pictures[::-1] for path in sidecars.of(picture)}.items():
+        for path, picture in {own: file for file in pictures[::-1] for own in sidecars.of(file)}.items():
             try:
                 sidecar = _current(path, picture)
                 before, (after, _) = sidecar.facts.get("tags", []), sidecar.keywords(photo)

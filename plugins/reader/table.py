@@ -7,17 +7,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tagscout.core.arrays import Bools
-from tagscout.core.errors import UserError
+from tagscout.core.errors import MOST_NAMES_LISTED, UserError
 from tagscout.core.photos import PHOTO_SCHEMA, Reading, Skipped
 from tagscout.core.protocols.running import Spread
 from tagscout.plugins.reader.metadata.values import MOST_TAGS, is_position
 from tagscout.plugins.reader.stamps import awaiting_extras, stamper
-from tagscout.plugins.reader.tables import SUFFIXES, read_table
+from tagscout.plugins.reader.tables import SUFFIXES, read_table, read_wanted
 from tagscout.plugins.reader.tables.dates import parse_dates
 from tagscout.plugins.reader.tables.degrees import parse_degrees
 from tagscout.plugins.reader.tables.files import locate, picture_columns, with_slashes
-from tagscout.plugins.reader.tables.lists import split_lists
+from tagscout.plugins.reader.tables.grid import TEXTS, Wanted
+from tagscout.plugins.reader.tables.lists import split_lists, tidy
 
 COLUMNS = {
     "id": ("photo id", "image id", "asset id", "identifier"),
@@ -37,7 +37,7 @@ COLUMNS = {
 }  # fmt: skip
 LISTS = ("tags", "hierarchies", "people", "albums", "groups")
 MOST_ROWS_NAMED = 5
-_NOTHING = r"(?i)^(n/?a|#n/a|nan|nat|null|none|-+|\?+|[0\W]+)$"  # says that there is no value, so none is lost
+_NOTHING = r"(?i)^(n/?a|nan|nat|null|none|[0t\s[:punct:]])*$"  # says that there is no value, so none is lost
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,8 @@ class TableReader:
         return digest.hexdigest()
 
     def read(self, source: Path, workspace: Path, known: pa.Table | None, spread: Spread) -> Reading:
-        table = read_table(source, COLUMNS, [("id", "file")], self.encoding)
+        wanted = Wanted(source, COLUMNS, [("id", "file")], lists=LISTS, numbers=("lat", "lon"))
+        table = read_wanted(wanted, self.encoding)
         rows = table["row"].to_numpy()
         cells = {name: table[name].combine_chunks() for name in COLUMNS}
         del table
@@ -72,7 +73,7 @@ class TableReader:
         found = {name: cells[name] for name in ("id", "owner", "place", "title")}
         found["other_files"] = split_lists(pa.nulls(len(rows), pa.string()))
         for name in LISTS:
-            found[name] = split_lists(cells[name], self._separator(cells[name]) if name == "tags" else ";")
+            found[name] = self._lists(name, cells.pop(name))
             if len(crowded := rows[pc.list_value_length(found[name]).to_numpy() > MOST_TAGS]):
                 raise UserError(f"{source}, {_rows(crowded)}: a photo may have {MOST_TAGS:,} {name}. Remove some.")
         found["taken_at"], found["utc_offset"] = parse_dates(cells["taken_at"], rows, self.day_first)
@@ -81,19 +82,24 @@ class TableReader:
         found["lat"], found["lon"] = pa.array(lat, mask=nowhere), pa.array(lon, mask=nowhere)
         pictures, skipped = picture_columns(source.parent, cells["file"], known, spread)
 
-        undated = found["taken_at"].is_null().to_numpy(zero_copy_only=False)
-        places = pc.binary_join_element_wise(cells["lat"], cells["lon"], " ", null_handling="replace")
-        skipped += _unread(cells["taken_at"], undated, rows, "date")
-        skipped += _unread(
-            places, nowhere & (cells["lat"].is_valid().to_numpy(False) | ~np.isnan(lon)), rows, "position"
-        )
+        if wanted.unused and not len(found["tags"].values):
+            reason = "no tags were found; if they are in one of these columns, name it tags"
+            skipped.append(Skipped(item=", ".join(wanted.unused[:MOST_NAMES_LISTED]), reason=reason))
+        skipped += _unread("date", [cells["taken_at"]], found["taken_at"], rows)
+        skipped += _unread("position", [cells["lat"], cells["lon"]], found["lat"], rows)
         readable = pc.if_else(pictures["stamp"].is_valid(), pictures["file"], None)
         photos = pa.table(found | pictures).select(PHOTO_SCHEMA.names).cast(PHOTO_SCHEMA)
         return Reading(photos, awaiting_extras(readable, pictures["pixels"]) + skipped)
 
-    def _separator(self, tags: pa.Array) -> str:
-        """Commas part the tags only where no cell has a semicolon, as `Paris, France` may be one tag."""
-        return self.tag_separator or (";" if pc.any(pc.match_substring(tags, ";")).as_py() else ",")
+    def _lists(self, name: str, cells: pa.Array) -> pa.ListArray:
+        if cells.type == TEXTS:
+            return tidy(cells)
+        if name != "tags":
+            return split_lists(cells)
+        # Commas part the tags only where no cell has a semicolon, as "Paris, France" may be one tag.
+        return split_lists(
+            cells, self.tag_separator or (";" if pc.any(pc.match_substring(cells, ";")).as_py() else ",")
+        )
 
 
 def _rows(numbers: np.ndarray) -> str:
@@ -115,11 +121,12 @@ def _check_ids(source: Path, ids: pa.Array, rows: np.ndarray) -> None:
         raise UserError(f"{source} has duplicate ids ({len(repeated):,}): {'; '.join(named)}. Give each photo one row.")
 
 
-def _unread(texts: pa.Array, missing: Bools, rows: np.ndarray, what: str) -> list[Skipped]:
-    """One message for a column's cells that held something, yet gave no value."""
-    texts, rows = texts.filter(missing), rows[missing]
-    lost = pc.invert(pc.match_substring_regex(texts, _NOTHING)).fill_null(False).to_numpy(zero_copy_only=False)
+def _unread(what: str, cells: list[pa.Array], values: pa.Array, rows: np.ndarray) -> list[Skipped]:
+    """One message for the cells that held something, yet gave no value."""
+    missing = pc.indices_nonzero(values.is_null())
+    texts = pc.binary_join_element_wise(*(it.take(missing).cast(pa.string()).fill_null("") for it in cells), " ")
+    lost = pc.invert(pc.match_substring_regex(texts, _NOTHING)).to_numpy(zero_copy_only=False)
     if not lost.any():
         return []
-    example = texts[lost.argmax()].as_py()[:60]
-    return [Skipped(item=_rows(rows[lost]), reason=f"the {what} was left out: {example!r} is not a {what}")]
+    example = texts[lost.argmax()].as_py().strip()[:60]
+    return [Skipped(item=_rows(rows[missing][lost]), reason=f"the {what} was left out: {example!r} is not a {what}")]

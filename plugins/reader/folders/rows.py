@@ -23,7 +23,7 @@ def read_shots(top: Path, shots: list[Shot]) -> tuple[list[Row], list[Skipped]]:
     """A row for each shot that can be read; Takeout's copies of one picture make one row."""
     rows: dict[str, Row] = {}
     skipped: list[Skipped] = []
-    for shot in sorted(shots, key=lambda shot: not _YEAR_FOLDER.search((shot.pictures or shot.sidecars)[0].path)):
+    for shot in sorted(shots, key=_precedence):
         if found := _read_shot(top, shot, skipped):
             row = _row(found, skipped)
             kept = rows.setdefault((found.get("takeout") and found.get("digest")) or row["id"], row)
@@ -33,6 +33,12 @@ def read_shots(top: Path, shots: list[Shot]) -> tuple[list[Row], list[Skipped]]:
                 kept |= {name: value for name, value in row.items() if kept[name] is None} | lists
                 kept["other_files"] = others
     return list(rows.values()), skipped
+
+
+def _precedence(shot: Shot) -> tuple[bool, str]:
+    """The copy in the year's folder names the photo, so that its id outlasts its albums."""
+    path = (shot.pictures or shot.sidecars)[0].path
+    return not _YEAR_FOLDER.search(path), path
 
 
 def _read_shot(top: Path, shot: Shot, skipped: list[Skipped]) -> Facts | None:

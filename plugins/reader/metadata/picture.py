@@ -79,7 +79,11 @@ def _parts(data: Any, suffix: str) -> tuple[Parts, str]:
         return box_parts(data), raw or ("" if b"avif" in data[8:40] else ".heic")
     if head.startswith(b"FUJIFILM"):
         return containers.raf_parts(data), raw
-    if head and (raw or head.startswith((b"GIF8", b"BM"))):
+    if head.startswith(b"GIF8"):
+        return Parts([data], whole=data[-2:] == b"\0;"), ""
+    if head.startswith(b"BM"):
+        return Parts([data], whole=int.from_bytes(head[2:6], "little") == len(data)), ""
+    if head and raw:
         return Parts([data]), raw
     raise BrokenError("it is not a picture" if head else "it is empty")
 

@@ -30,7 +30,7 @@ class Directory:
         at = struct.unpack_from(self.pointer, data, width)[0] if at is None else at
         (count,) = struct.unpack_from(self.order + counter, data, at)
         if count > MOST_ENTRIES:
-            raise BrokenError("a directory is damaged")
+            raise BrokenError("it is damaged")
         start, entry = at + (8 if big else 2), f"{self.order}HH{self.pointer[1]}{width}s"
         table = self._slice(start, count * (4 + 2 * width))
         self.entries = {fields[0]: fields for fields in struct.iter_unpack(entry, table)}

@@ -1,6 +1,7 @@
 """The one reader of users' tables: sources, truth, hunts, verdicts and answers."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
 from pathlib import Path
 
 import pyarrow as pa
@@ -8,10 +9,11 @@ import pyarrow.compute as pc
 
 from tagscout.core.errors import UserError
 from tagscout.plugins.reader.tables.delimited import read_delimited
-from tagscout.plugins.reader.tables.formats import read_json, read_parquet, read_workbook
-from tagscout.plugins.reader.tables.grid import Wanted
+from tagscout.plugins.reader.tables.formats import read_parquet, read_workbook
+from tagscout.plugins.reader.tables.grid import Wanted, as_text
+from tagscout.plugins.reader.tables.json_lines import read_json
 
-MOST_BYTES = 4 << 30
+MOST_BYTES = 2 << 30
 DELIMITED = (".csv", ".tsv", ".tab", ".txt")
 JSON = (".jsonl", ".ndjson", ".json")
 PARQUET = (".parquet", ".pq")
@@ -32,24 +34,29 @@ def read_table(
     columns are null, and rows with nothing in the wanted columns are left out. The added column `row` is
     the row's number as a spreadsheet shows it.
     """
-    path, wanted = Path(path), Wanted(Path(path), columns, required)
-    suffix = path.suffix.lower()
+    return read_wanted(Wanted(Path(path), columns, required), encoding)
+
+
+def read_wanted(wanted: Wanted, encoding: str | None) -> pa.Table:
+    """As `read_table`, but the lists and numbers that `wanted` asks for skip the detour through text."""
+    path, suffix = wanted.path, wanted.path.suffix.lower()
     try:
         if path.stat().st_size > MOST_BYTES:
             raise UserError(f"{path} is larger than {MOST_BYTES >> 30} GiB. Leave out columns or rows.")
         if suffix in PARQUET:
-            found = read_parquet(path, wanted)
+            found = read_parquet(wanted)
         elif suffix in WORKBOOK:
-            found = read_workbook(path, wanted)
+            found = read_workbook(wanted)
         else:
-            found = (read_json if suffix in JSON else read_delimited)(path, wanted, encoding)
+            found = (read_json if suffix in JSON else read_delimited)(wanted, encoding)
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror or error}. Check the path and the file.") from error
 
-    absent = pa.nulls(len(found), pa.string())
-    texts = {name: _trimmed(found[name]) if name in found.column_names else absent for name in columns}
-    table = pa.table(texts | {"row": found["row"]})
-    filled = pc.coalesce(*texts.values()).is_valid()
+    columns = dict.fromkeys(wanted.keys, pa.nulls(len(found), pa.string()))
+    for name in columns.keys() & found.column_names:
+        columns[name] = found[name] if wanted.takes(name, found[name].type) else _trimmed(as_text(found[name]))
+    table = pa.table(columns | {"row": found["row"]})
+    filled = reduce(pc.or_, (column.is_valid() for column in columns.values()))
     return table if pc.all(filled).as_py() else table.filter(filled)
 
 

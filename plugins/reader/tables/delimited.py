@@ -2,13 +2,16 @@
 
 import csv
 import io
+import math
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 from charset_normalizer import from_bytes
 
@@ -26,8 +29,9 @@ def read_utf8(path: Path, encoding: str | None) -> bytes:
     try:
         if encoding:
             return data.decode(encoding).removeprefix("\ufeff").encode()
-        if match := from_bytes(data, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False).best():
-            return str(match).encode()
+        # Of those that fit, the first: by its scores, UTF-8 with rare letters can lose to Windows-1252.
+        if matches := from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False):
+            return str(min(matches, key=lambda match: ENCODINGS.index(match.encoding))).encode()
     except LookupError as error:
         raise UserError(f"Unknown encoding {encoding!r}. Use a name such as cp1251 or shift_jis.") from error
     except UnicodeError:
@@ -38,8 +42,8 @@ def read_utf8(path: Path, encoding: str | None) -> bytes:
     )
 
 
-def read_delimited(path: Path, wanted: Wanted, encoding: str | None) -> pa.Table:
-    data = read_utf8(path, encoding)
+def read_delimited(wanted: Wanted, encoding: str | None) -> pa.Table:
+    data = read_utf8(wanted.path, encoding)
     heads = {separator: _head(data, separator) for separator in SEPARATORS}
     separator = max(heads, key=lambda separator: max(map(wanted.likeness, heads[separator])))
     above = wanted.header_among(heads[separator])
@@ -48,20 +52,30 @@ def read_delimited(path: Path, wanted: Wanted, encoding: str | None) -> pa.Table
     if len(header) == 1 and separator == ",":  # a plain list: its commas part nothing
         separator = "\x1f"
 
-    # Arrow is ten times as fast, but takes only even rows with tidy quotes.
-    if data.count(b'"') % 2 == 0 and f'{separator} "'.encode() not in data[:HEAD]:
+    # Arrow is ten times as fast, but refuses uneven rows, and lets a stray quote swallow the next ones.
+    if tidy := _has_tidy_quotes(data, separator):
         with suppress(pa.ArrowInvalid):
             return unprotected(_read_even(data, separator, above + 1, len(header), places))
-    return unprotected(gather(_uneven_rows(path, data, separator, above + 1, len(header)), places))
+    quoting = csv.QUOTE_NONE if separator == "\t" and not tidy else csv.QUOTE_MINIMAL  # scripts quote no TSV
+    rows = _rows(data, separator, strict=True, quoting=quoting)
+    return unprotected(gather(_numbered(wanted.path, rows, above + 1, len(header)), places))
 
 
-def _rows(data: bytes, separator: str, strict: bool) -> Iterator[list[str]]:
+def _has_tidy_quotes(data: bytes, separator: str) -> bool:
+    """Whether each quote that opens a cell does so at its very start, and closes at its very end."""
+    ends = rf"{separator}\r\n"
+    cell = f'(?:"(?:[^"]|"")*"| *(?:[^" {ends}][^{ends}]*)?)'
+    text = pa.scalar(data, pa.large_binary())
+    return b'"' not in data or pc.match_substring_regex(text, f"^{cell}(?:[{ends}]{cell})*$").as_py()
+
+
+def _rows(data: bytes, separator: str, **dialect: Any) -> Iterator[list[str]]:
     lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", errors="ignore", newline="")  # a head may end mid-letter
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, **dialect)
 
 
 def _head(data: bytes, separator: str) -> list[list[str]]:
-    return list(islice(_rows(data[:HEAD], separator, strict=False), HEADER_WITHIN)) or [[]]
+    return list(islice(_rows(data[:HEAD], separator), HEADER_WITHIN)) or [[]]
 
 
 def _read_even(data: bytes, separator: str, skip: int, width: int, places: dict[str, int]) -> pa.Table:
@@ -79,16 +93,16 @@ def _read_even(data: bytes, separator: str, skip: int, width: int, places: dict[
     return pa.table(columns | {"row": np.arange(len(table)) + skip + 1})
 
 
-def _uneven_rows(path: Path, data: bytes, separator: str, skip: int, width: int) -> Iterator[tuple[int, list[str]]]:
+def _numbered(path: Path, rows: Iterator[list[str]], skip: int, width: int) -> Iterator[tuple[int, list[str]]]:
     number = 0
     try:
-        for number, cells in enumerate(_rows(data, separator, strict=True), 1):
+        for number, cells in enumerate(rows, 1):
             if number <= skip:
                 continue
             if len(cells) > width and any(cell.strip() for cell in cells[width:]):
                 raise UserError(
                     f"{path}, row {number}: {len(cells)} cells under {width} column names. "
-                    f"Put quotes around a cell that holds {separator!r}."
+                    "Put quotes around a cell that holds the separator."
                 )
             yield number, cells
     except csv.Error as error:

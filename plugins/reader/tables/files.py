@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -29,7 +30,7 @@ def locate(folder: Path, files: pa.Array) -> tuple[list[str], list[str | None]]:
 
 
 def _locate(folder: str, file: str) -> tuple[str] | tuple[str, int, int]:
-    tries = [file]
+    tries = [file] if file.isascii() else [file, *(unicodedata.normalize(form, file) for form in ("NFC", "NFD"))]
     if _WINDOWS_ROOT.match(file):  # a table from another machine: look for the path's end beside the table
         tries += [file[slash.end() :] for slash in re.finditer("/+", file)]
     for path in tries:

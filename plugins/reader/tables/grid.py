@@ -1,6 +1,9 @@
 """What every table format shares: finding the header, and gathering rows into columns of text."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -9,7 +12,9 @@ import pyarrow.compute as pc
 
 from tagscout.core.errors import MOST_NAMES_LISTED, UserError
 from tagscout.core.text import fold
+from tagscout.plugins.reader.tables.lists import join_lists
 
+TEXTS = pa.list_(pa.string())
 HEADER_WITHIN = 100  # rows
 BATCH = 20_000  # rows held as Python objects at once
 # How a formula starts. Apostrophes before it count, so that a text's own apostrophe is told from an added one.
@@ -20,15 +25,24 @@ def _key(name: str) -> str:
     return "".join(filter(str.isalnum, fold(name[:200])))
 
 
+@dataclass
 class Wanted:
-    """The columns to look for in one file."""
+    """The columns to look for in one file, and those of them that hold lists or numbers."""
 
-    def __init__(
-        self, path: Path, columns: Mapping[str, Iterable[str]], required: Sequence[str | tuple[str, ...]]
-    ) -> None:
-        self.path = path
-        self.keys = {name: [_key(spelling) for spelling in (name, *others)] for name, others in columns.items()}
-        self.required = [(need,) if isinstance(need, str) else need for need in required] or [tuple(columns)]
+    path: Path
+    columns: Mapping[str, Iterable[str]]
+    required: Sequence[str | tuple[str, ...]] = ()
+    lists: Sequence[str] = ()
+    numbers: Sequence[str] = ()
+    unused: list[str] = field(default_factory=list)  # the file's other columns, once it is read
+
+    @cached_property
+    def keys(self) -> dict[str, list[str]]:
+        return {name: [_key(spelling) for spelling in (name, *others)] for name, others in self.columns.items()}
+
+    def takes(self, name: str, kind: pa.DataType) -> bool:
+        """Whether a column of this type is better left as it is than made text."""
+        return (kind == TEXTS and name in self.lists) or (kind == pa.float64() and name in self.numbers)
 
     def _match(self, header: Sequence[str]) -> dict[str, list[int]]:
         places: dict[str, list[int]] = {}
@@ -52,7 +66,7 @@ class Wanted:
     def places(self, header: Sequence[str]) -> dict[str, int]:
         """Where each wanted column stands."""
         found = self._match(header)
-        for need in self.required:
+        for need in [(it,) if isinstance(it, str) else it for it in self.required] or [tuple(self.keys)]:
             if not any(name in found for name in need):
                 names = [repr(cell.strip()[:40]) for cell in header if cell.strip()][:MOST_NAMES_LISTED]
                 raise UserError(
@@ -65,7 +79,22 @@ class Wanted:
                     f"{self.path}: columns {first + 1} and {again[0] + 1} are both named {header[first]!r}. "
                     "Rename or remove one."
                 )
+        self.unused = [cell for at, cell in enumerate(header) if cell.strip() and [at] not in found.values()]
         return {name: places[0] for name, places in found.items()}
+
+    def names(self, header: Sequence[str]) -> dict[str, str]:
+        """What the file calls each wanted column."""
+        return {name: header[place] for name, place in self.places(header).items()}
+
+
+def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if column.type == TEXTS:
+        return pa.chunked_array(map(join_lists, column.chunks), pa.string())
+    if column.type == pa.float64():
+        column = pc.if_else(pc.is_nan(column), None, column)
+        with suppress(pa.ArrowInvalid):  # pandas makes floats of whole numbers, which would print as 1.2e+10
+            column = column.cast(pa.int64())
+    return column.cast(pa.string())
 
 
 def gather(rows: Iterable[tuple[int, Sequence[str]]], places: Mapping[str, int]) -> pa.Table:

@@ -24,7 +24,7 @@ def join_lists(lists: pa.ListArray) -> pa.Array:
 
 
 def split_lists(cells: pa.Array, separator: str = ";") -> pa.ListArray:
-    """Each cell's trimmed items, without empty ones."""
+    """Each cell's items."""
     if cells.null_count == len(cells):
         return regroup(pa.array([], pa.string()), np.empty(0, np.intp), len(cells))
     lists = pc.split_pattern(cells, separator)
@@ -35,11 +35,16 @@ def split_lists(cells: pa.Array, separator: str = ";") -> pa.ListArray:
         places = np.arange(len(cells))
         places[quoted.to_numpy(zero_copy_only=False)] = len(cells) + np.arange(len(parsed))
         lists = pa.concat_arrays([lists, parsed]).take(places)
+    return tidy(lists)
+
+
+def tidy(lists: pa.ListArray) -> pa.ListArray:
+    """With items trimmed, and without empty ones."""
     items, rows = pc.utf8_trim_whitespace(lists.flatten()), pc.list_parent_indices(lists)
-    filled = pc.not_equal(items, "")
+    filled = pc.not_equal(items, "").fill_null(False)
     if not pc.all(filled).as_py():
         items, rows = items.filter(filled), rows.filter(filled)
-    return regroup(items, rows.to_numpy(), len(cells))
+    return regroup(items, rows.to_numpy(), len(lists))
 
 
 def regroup(items: pa.Array, rows: np.ndarray, count: int) -> pa.ListArray:
