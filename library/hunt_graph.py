@@ -25,9 +25,8 @@ def neighbourhood(snapshot: Snapshot, record: Record, moment: Moment) -> nx.Grap
     photos = standing.f.candidates[places]
     names = [_text(photo) for photo in snapshot.ids(photos)]
     for name, photo, place in zip(names, photos.tolist(), places, strict=True):
-        role = (
-            "rejected" if standing.beliefs[place] < 0.5 else "confirmed" if standing.beliefs[place] > 0.5 else "likely"
-        )
+        belief = standing.beliefs[place]
+        role = "rejected" if belief < 0.5 else "confirmed" if belief > 0.5 else "undecided"
         graph.add_node(name, role=role, probability=float(standing.chances[place]))
         if photo in results:
             graph.nodes[name].update(rank=results.index(photo) + 1, reason=_text(standing.reason(photo)))

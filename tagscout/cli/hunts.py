@@ -46,7 +46,7 @@ def find(
     workspace: Workspace = None,
 ) -> None:
     """Find the photos of one thing with a few yes/no questions. The name of a stored hunt resumes it."""
-    library, examples = open_library(workspace), [*(example or []), *(add_example or [])]
+    library, examples = open_library(workspace), example or []
     boxes = [text.split(",") for text in box or []]
     given = {"budget": budget, "results": results, "note": note, "overrides": overrides or None}
     terms: dict = {term: value for term, value in given.items() if value is not None}
@@ -56,10 +56,10 @@ def find(
         hunt = library.find(examples, name=name, box=boxes, **terms)
     else:
         hunt = library.hunt(name)
-        if example and not hunt.has(example, boxes[: len(example)]):
+        if not hunt.has(examples, boxes[: len(examples)]):
             raise UserError(f"The hunt {name!r} has other examples. Choose another name, or use --add-example.")
-        hunt.change(examples, boxes, add_budget, **terms)
-    if ask and sys.stdin.isatty() and sys.stderr.isatty():
+        hunt.change(add_example or [], boxes[len(examples) :], add_budget, **terms)
+    if ask and _on_terminal():
         from tagscout.cli import asking
 
         asking.ask(library, hunt, worker)
@@ -165,9 +165,11 @@ def answer(
     given: dict[Said, Texts] = {"yes": yes, "no": no, "unsure": unsure, "withdrawn": undo}
     answers += [Answer(photo, worker or LONE_WORKER, said) for said, photos in given.items() for photo in photos or []]
     changed = hunt.take(answers)
-    say(
-        f"Answers read: {len(answers)}, new or changed: {changed}. {hunt.spent} of the budget of {hunt.budget} is spent."
-    )
+    say(f"Answers read: {len(answers)}, new or changed: {changed}. {hunt.spent} of {hunt.budget} answers are in.")
+
+
+def _on_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty()
 
 
 def _show_results(hunt: "Hunt", form: Format) -> None:
@@ -175,6 +177,6 @@ def _show_results(hunt: "Hunt", form: Format) -> None:
     rows = ({"rank": rank, "id": result.photo} | asdict(result) for rank, result in enumerate(results, 1))
     show(rows, form, ["rank", "id", "probability", "confirmed", "reason"])
     say(
-        f"Expect about {hunt.expected():.0f} matches among these {len(results)}; "
-        f"{sum(result.confirmed for result in results)} confirmed. {hunt.spent} of {hunt.budget} answers are in."
+        f"Matches to expect among these {len(results)}: {hunt.expected():.1f}, "
+        f"with {sum(result.confirmed for result in results)} confirmed. {hunt.spent} of {hunt.budget} answers are in."
     )
