@@ -1,6 +1,7 @@
 """A collection as methods see it: photos and names are numbers, and metadata is sparse matrices."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -46,7 +47,7 @@ class Collection:
         """Number the names in a table of `PHOTO_SCHEMA`. Photo i is the table's row i."""
         decisions = decisions or Decisions()
         vocabulary, typed = _number(photos["tags"], also=list(decisions.spellings.values()))
-        verdicts = _verdict_matrix(photos["id"], vocabulary, decisions)
+        verdicts = decisions.matrix(photos["id"], len(vocabulary), cache(vocabulary.find))
         words = pc.split_pattern_regex(photos["title"], _NOT_A_WORD)
         facets = {name: _number(words if name == "words" else photos[name]) for name in FACETS}
         picture = pc.coalesce(photos["pixels"], photos["id"]).combine_chunks().dictionary_encode().indices
@@ -99,25 +100,10 @@ def _positions(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Sparse:
     return csr_array((places.astype(np.float32), columns[first].astype(np.int32), starts), shape=shape)
 
 
-def _verdict_matrix(ids: pa.ChunkedArray, vocabulary: Vocabulary, decisions: Decisions) -> Sparse:
-    rows = pc.index_in(pa.array(list(decisions.pairs), pa.string()), ids).to_pylist() if decisions.pairs else []
-    entries = [
-        (row, vocabulary.find(tag), 1 if accepted else -1)
-        for row, tags in zip(rows, decisions.pairs.values(), strict=True)
-        if row is not None
-        for tag, accepted in tags.items()
-    ]
-    photos, columns, signs = np.array(entries, np.int32).reshape(-1, 3).T
-    return csr_array((signs.astype(np.float32), (photos, columns)), shape=(len(ids), len(vocabulary)))
-
-
 def _decided(typed: Sparse, verdicts: Sparse, vocabulary: Vocabulary, decisions: Decisions) -> Sparse:
     if not verdicts.nnz and not decisions.merged:
         return typed
-    standing = np.arange(len(vocabulary))
-    for tag, into in decisions.merged.items():
-        if (number := vocabulary.find(tag)) is not None:
-            standing[number] = vocabulary.find(into)
+    standing = decisions.standing(len(vocabulary), vocabulary.find)
     accepted = with_data(verdicts, np.full(verdicts.nnz, np.inf))  # rejected ones too, until they are dropped below
     rows = np.r_[rows_of(typed), rows_of(accepted)]
     columns = np.r_[standing[typed.indices], accepted.indices]

@@ -1,9 +1,15 @@
 """What people decided about tags."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy.sparse import csr_array
+
+from tagscout.core.arrays import Ints, Sparse
 from tagscout.core.text import fold
 
 Action = Literal["accept", "reject", "merge"]
@@ -34,18 +40,39 @@ class Decisions:
         for verdict in verdicts:
             self.spellings.setdefault(fold(verdict.into or verdict.tag), verdict.into or verdict.tag)
             if verdict.into:
-                self._merge(fold(verdict.tag), fold(verdict.into))
+                self.merge(fold(verdict.tag), fold(verdict.into))
         for verdict in verdicts:
             if verdict.photo is not None:
                 self.pairs.setdefault(verdict.photo, {})[self.key(verdict.tag)] = verdict.action == "accept"
         return self
+
+    def standing(self, count: int, number: Callable[[str], int | None]) -> Ints:
+        """For each of `count` tags, the one that stands for it. `number` gives a key's, if it has one."""
+        standing = np.arange(count, dtype=np.int32)
+        for tag, into in self.merged.items():
+            if (old := number(tag)) is not None:
+                standing[old] = number(into)
+        return standing
+
+    def matrix(self, ids: pa.ChunkedArray, count: int, number: Callable[[str], int | None]) -> Sparse:
+        """photos × `count` tags: 1 accepted, -1 rejected."""
+        rows = pc.index_in(pa.array(list(self.pairs), pa.string()), ids).to_pylist() if self.pairs else []
+        entries = [
+            (row, number(tag), 1 if accepted else -1)
+            for row, tags in zip(rows, self.pairs.values(), strict=True)
+            if row is not None
+            for tag, accepted in tags.items()
+        ]
+        photos, columns, signs = np.array(entries, np.int32).reshape(-1, 3).T
+        return csr_array((signs.astype(np.float32), (photos, columns)), shape=(len(ids), count))
 
     def key(self, tag: str) -> str:
         """The folded key of the tag that stands for `tag`."""
         key = fold(tag)
         return self.merged.get(key, key)
 
-    def _merge(self, tag: str, into: str) -> None:
+    def merge(self, tag: str, into: str) -> None:
+        """Let `into` stand for `tag`, both folded."""
         if self.merged.get(into) == tag:  # merging back the other way: the later direction wins
             del self.merged[into]
         into = self.merged.get(into, into)

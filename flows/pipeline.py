@@ -6,8 +6,9 @@ from pathlib import Path
 
 from tagscout.conf.compose import Config
 from tagscout.core.errors import UserError
+from tagscout.core.protocols.tags import Problem
 from tagscout.core.verdicts import Decisions
-from tagscout.store import outputs
+from tagscout.store import outputs, verdicts
 from tagscout.store.outputs import Key
 from tagscout.tasks import features, hunts, ingest, looks, tags
 from tagscout.tasks.run import Run
@@ -41,10 +42,16 @@ def analyse(run: Run, config: Config, inputs: dict[str, Key], decisions: Decisio
     keys = dict(inputs)
     keys["collection"] = ingest.collection(run, ingested=keys["ingest"], decisions=asdict(decisions))
     keys |= relate(run, config, keys["ingest"], keys["features"])
-    keys |= rank_tags(run, config, keys)
+    keys |= rank_tags(run, config, keys, decisions)
     seen = {name: keys[name] for name in ("collection", "features", "neighbours")}
     keys["probability"] = hunts.probability(run, method=config.plugin("probability"), **seen)
     return keys
+
+
+def decided(run: Run, ingested: Key) -> Decisions:
+    """What people's verdicts come to, on the photos as they are named now."""
+    photos, same_source = outputs.load(run.store, ingested)["photos"], run.last and run.last.source == str(run.source)
+    return verdicts.decisions(verdicts.standing(run.store, photos, bool(same_source)))
 
 
 def relate(run: Run, config: Config, ingested: Key, vectors: Key) -> dict[str, Key]:
@@ -60,7 +67,7 @@ def relate(run: Run, config: Config, ingested: Key, vectors: Key) -> dict[str, K
     return {"index": indexed, "neighbours": neighbours, "photo_graph": graph, "clusters": clusters}
 
 
-def rank_tags(run: Run, config: Config, keys: dict[str, Key]) -> dict[str, Key]:
+def rank_tags(run: Run, config: Config, keys: dict[str, Key], decisions: Decisions) -> dict[str, Key]:
     """The stages from the photos' graph and clusters to their ranked tags."""
     collection, kernel, method = keys["collection"], config.plugin("tag_kernel"), config.plugin("prior")
     # Vectors that the user brought are in a space of their own, which no text tower shares.
@@ -69,12 +76,11 @@ def rank_tags(run: Run, config: Config, keys: dict[str, Key]) -> dict[str, Key]:
         run, extractor=extractor, collection=collection, features=keys["features"], **config["tag_texts"]
     )
     seen = {name: keys[name] for name in ("collection", "features", "neighbours")} | {"texts": texts}
-    tag_graph, learned = (
-        tags.tag_graph(run, kernel=kernel, collection=collection),
-        tags.prior(run, method=method, **seen),
+    made = {"tag_texts": texts, "tag_graph": tags.tag_graph(run, kernel=kernel, collection=collection)}
+    made["prior"] = tags.prior(run, method=method, **seen)
+    problem = {"keys": {name: (keys | made)[name] for name in Problem.STAGES}, "tag_kernel": kernel, "prior": method}
+    made["ranking"] = tags.ranking(run, ranker=config.plugin("ranker"), collection=collection, **problem)
+    made["findings"] = tags.findings(
+        run, ranker=config.plugin("ranker"), ranking=made["ranking"], merged=decisions.merged, **problem
     )
-    graphs = {"photo_graph": keys["photo_graph"], "tag_graph": tag_graph, "clusters": keys["clusters"]}
-    ranking = tags.ranking(
-        run, ranker=config.plugin("ranker"), tag_kernel=kernel, prior=method, learned=learned, **seen, **graphs
-    )
-    return {"tag_texts": texts, "tag_graph": tag_graph, "prior": learned, "ranking": ranking}
+    return made

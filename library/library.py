@@ -6,14 +6,23 @@ from pathlib import Path
 from threading import RLock
 from typing import Any
 
+import pyarrow as pa
+
 from tagscout.conf.compose import Config
 from tagscout.core.answers import Terms, check_name
 from tagscout.core.errors import UserError, unknown
+from tagscout.core.verdicts import Verdict
+from tagscout.library.audit import Finding, audit
 from tagscout.library.hunt import Hunt
-from tagscout.library.hunt_examples import Boxes, Examples
+from tagscout.library.hunt_examples import Boxes, Examples, Given
+from tagscout.library.search import Hit, misses, search
 from tagscout.library.snapshot import Snapshot
+from tagscout.library.suggest import Suggestion, suggest
+from tagscout.library.tags import RankedTag, Tagging, tag_table, tags_of
+from tagscout.library.verdicts import Verdicts, checked, placed, to_undo
 from tagscout.store import hunts as stored_hunts
 from tagscout.store import runs
+from tagscout.store import verdicts as stored_verdicts
 from tagscout.store.store import Store
 
 
@@ -25,6 +34,7 @@ class Library:
         self._lock = RLock()
         self._stamp: bytes | None = None
         self._run: runs.Publication | None = None
+        self._tagging: Tagging | None = None
         self._hunts: dict[str, Hunt] = {}  # kept warm
         self._refresh()
 
@@ -46,6 +56,61 @@ class Library:
         snapshot = self.snapshot
         table = snapshot.photos.take([snapshot.row(photo) for photo in ids]) if ids else snapshot.photos
         return table.drop_columns(["pixels", "stamp"]).to_pylist()
+
+    @property
+    def tagging(self) -> Tagging:
+        """The last run's tags as of the latest verdict."""
+        with self._lock:
+            snapshot = self.snapshot
+            if self._tagging is None:
+                self._tagging = Tagging(snapshot, stored_verdicts.decisions(self.verdicts()))
+            return self._tagging
+
+    def tags(self, photo: str) -> list[RankedTag]:
+        """A photo's tags, best first."""
+        return tags_of(self.tagging, photo)
+
+    def tag_table(self, photos: Sequence[str] = ()) -> pa.Table:
+        """The tags of these photos, or of all, best first: id, tag, rank, score, position, accepted and row."""
+        return tag_table(self.tagging, photos)
+
+    def search(self, text: str, top: int | None = 20, tagged_only: bool = False) -> list[Hit]:
+        """The best photos for a tag, several, or any words; with `top=None`, all."""
+        return search(self.tagging, text, top, tagged_only)
+
+    def misses(self, text: str) -> dict[str, list[str]]:
+        """The words of a query that are no tag, each with the tags spelled most like it."""
+        return misses(self.tagging, text)
+
+    def complete(self, text: str, top: int = 10) -> list[tuple[str, int]]:
+        """The commonest tags that begin with `text`, each with its number of photos."""
+        return self.tagging.complete(text, top)
+
+    def suggest(self, photo_or_file: Given, top: int | None = 10) -> list[Suggestion]:
+        """Tags that a photo of the collection, or any picture file, lacks."""
+        return suggest(self.tagging, photo_or_file, top)
+
+    def audit(self, top: int | None = 100, tag: str | None = None, kind: str | None = None) -> list[Finding]:
+        """Up to `top` of each kind, surest first: wrong tags, missing tags, spelling variants, unjudged tags."""
+        return audit(self.tagging, top, tag, kind)
+
+    def decide(self, verdicts: Verdicts) -> list[Verdict]:
+        """Record verdicts, or a file of them, all or none. Returns those that changed something."""
+        tagging = self.tagging
+        if fresh := checked(tagging, placed(verdicts)):
+            pixels = tagging.snapshot.pixels_of({verdict.photo for verdict in fresh if verdict.photo is not None})
+            stored_verdicts.add(self.store, fresh, pixels)
+        return fresh
+
+    def undo(self, verdicts: Verdicts | None = None) -> list[Verdict]:
+        """Take these verdicts back, or else the last ones that were given together. Returns them."""
+        if entries := to_undo(self.tagging, self.verdicts(), None if verdicts is None else placed(verdicts)):
+            stored_verdicts.undo(self.store, entries)
+        return [entry.verdict for entry in entries]
+
+    def verdicts(self) -> list[stored_verdicts.Entry]:
+        """The verdicts that were not undone, oldest first."""
+        return stored_verdicts.standing(self.store)
 
     def find(
         self,
@@ -82,5 +147,5 @@ class Library:
                     raise UserError(f"The workspace {self.store.root} has no run yet. Start one: tagscout run SOURCE")
                 if run != self._run:
                     self._snapshot = Snapshot(self.store, Path(run.source), Config(**run.config), run.outputs)
-                self._run, self._stamp = run, stamp
+                self._run, self._stamp, self._tagging = run, stamp, None
             return self._run

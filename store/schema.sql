@@ -64,3 +64,15 @@ CREATE TABLE answers (
     worker VARCHAR NOT NULL,
     said VARCHAR NOT NULL CHECK (said IN ('yes', 'no', 'unsure', 'withdrawn'))
 );
+
+-- A verdict stands until a later row undoes it. Those given together share a batch.
+CREATE TABLE verdicts (
+    number INTEGER NOT NULL,
+    batch INTEGER NOT NULL,
+    made_at TIMESTAMP NOT NULL DEFAULT current_localtimestamp(),
+    action VARCHAR NOT NULL CHECK (action IN ('accept', 'reject', 'merge', 'undo')),
+    photo VARCHAR,  -- a key of known_photos
+    tag VARCHAR,
+    into_tag VARCHAR,
+    undoes INTEGER  -- a verdict's number
+);

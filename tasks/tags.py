@@ -1,14 +1,19 @@
 """Stages that rank tags."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from tagscout.core.arrays import Ints, Sparse, best
+from tagscout.core.arrays import Sparse, best
 from tagscout.core.collection import Collection
+from tagscout.core.findings import Findings
 from tagscout.core.index import Index, Neighbours
 from tagscout.core.protocols.looks import Extractor
 from tagscout.core.protocols.tags import Observed, Prior, Problem, Ranker, Ranking, TagKernel, TagTexts
+from tagscout.core.verdicts import Decisions
+from tagscout.store import outputs
+from tagscout.store.outputs import Key
 from tagscout.tasks.run import Run
 from tagscout.tasks.stage import stage
 
@@ -23,7 +28,7 @@ def tag_texts(
     uses = np.bincount(collection.tags.indices, minlength=len(collection.vocabulary))
     tags = np.sort(best(uses, min(most, int(np.count_nonzero(uses)))))
     names = collection.vocabulary.keys.take(tags).to_pylist()
-    return TagTexts(tags, extractor.embed_texts([prompt.replace("TAG", name) for name in names]))
+    return TagTexts(tags, extractor.embed_texts([prompt.replace("TAG", name) for name in names]), tower=True)
 
 
 @stage
@@ -42,19 +47,27 @@ def prior(
 
 @stage
 def ranking(
+    run: Run, ranker: Ranker, collection: Collection, keys: dict[str, Key], tag_kernel: TagKernel, prior: Prior
+) -> Ranking:
+    """Score each photo's tags in the collection."""
+    return ranker.rank(Problem.of(_outputs(run, keys), tag_kernel, prior), run.spread)
+
+
+@stage
+def findings(
     run: Run,
     ranker: Ranker,
-    collection: Collection,
-    features: dict[str, Any],
-    neighbours: Neighbours,
-    texts: TagTexts,
-    photo_graph: Sparse,
-    tag_graph: Sparse,
+    keys: dict[str, Key],
     tag_kernel: TagKernel,
-    clusters: Ints,
     prior: Prior,
-    learned: dict[str, Any],
-) -> Ranking:
-    """Score each photo's tags."""
-    seen = collection, Index.of(features), neighbours, texts
-    return ranker.rank(Problem(*seen, photo_graph, tag_graph, tag_kernel, clusters, prior, learned), run.spread)
+    ranking: Ranking,
+    merged: dict[str, str],
+) -> Findings:
+    """Index the scores by tag, and look for wrong tags, missing tags and spelling variants."""
+    problem = Problem.of(_outputs(run, keys), tag_kernel, prior)
+    vocabulary = problem.collection.vocabulary
+    return Findings.of(problem, ranker, ranking, Decisions(merged=merged).standing(len(vocabulary), vocabulary.find))
+
+
+def _outputs(run: Run, keys: dict[str, Key]) -> Callable[[str, Any], Any]:
+    return lambda name, kind: outputs.load(run.store, keys[name], kind)

@@ -4,8 +4,9 @@ A *typed* pair is a (photo, tag) entry of `collection.tags`. Values for typed pa
 those entries. Other pairs are named by two arrays of equal length, `photos` and `tags`.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, Self, runtime_checkable
 
 from tagscout.core.arrays import Floats, Ints, Sparse, State
 from tagscout.core.collection import Collection
@@ -19,6 +20,11 @@ class TagTexts:
 
     tags: Ints  # ascending
     vectors: Floats
+    tower: bool = False  # whether other words can be embedded too
+
+    def centred(self, vectors: Floats) -> Floats:
+        """Text vectors without what all tags' have in common. That mean is shrunk, or a lone tag would be it."""
+        return vectors - self.vectors.sum(axis=0) / (len(self.vectors) + 10)
 
 
 @dataclass(frozen=True)
@@ -61,6 +67,18 @@ class Problem(Observed):
     clusters: Ints  # each photo's group, from 0
     prior: Prior
     learned: State  # the prior's
+
+    STAGES = ("collection", "features", "neighbours", "tag_texts", "photo_graph", "tag_graph", "clusters", "prior")
+
+    @classmethod
+    def of(cls, output: Callable[[str, Any], Any], tag_kernel: TagKernel, prior: Prior) -> Self:
+        """From what gives the output of each of `STAGES`, as a record of the type that it is asked for."""
+        kinds = {"collection": Collection, "neighbours": Neighbours, "tag_texts": TagTexts}
+        collection, features, neighbours, texts, photo_graph, tag_graph, clusters, learned = (
+            output(stage, kinds.get(stage)) for stage in cls.STAGES
+        )
+        seen = collection, Index.of(features), neighbours, texts
+        return cls(*seen, photo_graph, tag_graph, tag_kernel, clusters, prior, learned)
 
     @property
     def initial(self) -> Floats:

@@ -45,9 +45,9 @@ class Evidence:
         from tagscout.plugins.prior import calibration
 
         tags, photos = seen.collection.tags, rows_of(seen.collection.tags)
-        visible = seen.index.present[photos]
+        visible, accepted = seen.index.present[photos], lookup(seen.collection.verdicts, photos, tags.indices) > 0
         if not visible.any():
-            return {"typed": np.full(tags.nnz, 0.5, np.float32)}
+            return {"typed": np.where(accepted, 1, 0.5).astype(np.float32)}
         signals = Signals.of(seen, self._context, self.ridge)
         carried, echo = signals.of_typed()
         uses, everyone = np.bincount(tags.indices, signals.voices[photos], tags.shape[1]), len(signals.speakers)
@@ -67,7 +67,7 @@ class Evidence:
         typed = _score(np.where(visible, odds, base[tags.indices]) - base[tags.indices] / 2)
         lowest = np.ones(len(uses), np.float32)
         np.minimum.at(lowest, tags.indices, typed)
-        typed[lookup(seen.collection.verdicts, photos, tags.indices) > 0] = 1
+        typed[accepted] = 1
 
         weights, scales = signals.use
         weights *= model[:, 2:]

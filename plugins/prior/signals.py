@@ -37,7 +37,7 @@ class Context:
         return self.blend(seen, photos) @ seen.index.vectors
 
     def by_block(self, seen: Observed, photos: Ints) -> Iterator[tuple[Ints, Ints, Ints, Floats]]:
-        """For the photos of some pairs, a block at a time: its pairs, their rows in it, its photos and their vectors."""
+        """Some pairs' photos, a block at a time: its pairs, their rows in it, its photos and their vectors."""
         order = np.argsort(photos, kind="stable")
         starts = np.flatnonzero(np.diff(photos[order], prepend=-1))
         for pairs in np.split(order, starts[AT_ONCE::AT_ONCE]):
@@ -95,9 +95,7 @@ class Signals:
     @cached_property
     def name(self) -> Floats:
         """A direction for each tag that has a text vector."""
-        texts = self.seen.texts.vectors
-        usual = texts.sum(axis=0) / (len(texts) + 10)  # shrunk, or a lone tag would be its own mean
-        return self._scaled((texts - usual) @ self.whitening)[0]
+        return self._scaled(self.seen.texts.centred(self.seen.texts.vectors) @ self.whitening)[0]
 
     @cached_property
     def use(self) -> tuple[Floats, Floats]:

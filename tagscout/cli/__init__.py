@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from tagscout.cli import build, hunts
+from tagscout.cli import build, demo, hunts, schedule, serve, tags
 from tagscout.cli.common import say
 from tagscout.core.errors import UserError
 
@@ -18,8 +18,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.add_typer(demo.commands)
 app.add_typer(build.commands)
+app.add_typer(tags.commands)
 app.add_typer(hunts.commands)
+app.add_typer(schedule.commands)
+app.add_typer(serve.commands)
 
 
 def main() -> None:
