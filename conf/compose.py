@@ -6,8 +6,8 @@ Hydra is imported late, since a search needs none of it.
 import hashlib
 import json
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, is_dataclass
-from functools import lru_cache
+from dataclasses import dataclass, field, is_dataclass
+from functools import cache, lru_cache
 from importlib.resources import files
 from importlib.util import find_spec
 from itertools import product
@@ -17,6 +17,8 @@ from threading import Lock
 from types import UnionType
 from typing import Any, cast, get_type_hints
 
+from tagscout.conf import outside
+from tagscout.conf.settings import check_tag_settings
 from tagscout.core.errors import UserError, unknown
 
 MOST_VARIANTS = 256
@@ -30,20 +32,25 @@ class Plugin:
     kind: str
     name: str
     spec: dict[str, Any]
+    folders: Sequence[str] = ()  # where outside plugins are
 
     def __str__(self) -> str:
         return f"{self.kind}={self.name}"
 
     def build(self) -> Any:
-        return _instantiate(str(self), json.dumps(self.spec))
+        return _instantiate(str(self), json.dumps(self.spec), self._code())
 
     def fingerprint(self) -> list[Any]:
         """Its parameters and a hash of its code, so that editing either recomputes its stage."""
-        module = self.spec["_target_"].rpartition(".")[0]
-        path = Path(str(getattr(find_spec(module), "origin", None)))
-        # Our own plugins share code within their kind's folder.
-        paths = sorted(path.parent.rglob("*.py")) if module.startswith("tagscout.") else [path]
-        return [self.spec, hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()]
+        return [self.spec, self._code()]
+
+    def _code(self) -> str:
+        if not (module := str(self.spec.get("_target_")).rpartition(".")[0]):
+            raise UserError(f"{self} names no class. Its YAML file needs a line such as: _target_: my_module.MyClass")
+        try:
+            return _own_code(module) if module.startswith("tagscout.") else outside.load(module, self.folders)
+        except (ImportError, SyntaxError) as error:
+            raise UserError(f"{self} cannot be imported: {error}. Mend it, or choose another {self.kind}.") from None
 
 
 @dataclass(frozen=True)
@@ -53,28 +60,32 @@ class Config:
     values: dict[str, Any]
     choices: dict[str, str]
     overrides: list[str]
+    folders: list[str] = field(default_factory=list)  # of outside plugins
 
     def __getitem__(self, key: str) -> Any:
         return self.values[key]
 
     def plugin(self, kind: str) -> Plugin:
-        return Plugin(kind, self.choices.get(kind, kind), self.values[kind])
+        return Plugin(kind, self.choices.get(kind, kind), self.values[kind], self.folders)
 
     def readers(self) -> list[Plugin]:
-        return [Plugin("reader", name, spec) for name, spec in self.values["reader"].items()]
+        return [Plugin("reader", name, spec, self.folders) for name, spec in self.values["reader"].items()]
 
     def check(self) -> None:
         """Build every plugin, so that a bad parameter or a missing extra is refused before any work."""
-        chosen = [
-            self.plugin(kind) for kind, spec in self.values.items() if isinstance(spec, dict) and "_target_" in spec
-        ]
+        chosen = [self.plugin(kind) for kind in self.choices if kind in self.values and kind != "reader"]
         for plugin in chosen + self.readers():
             plugin.build()
+        check_tag_settings(self.values)
+        if type(keep := self["prune"]["keep"]) is not int or keep < 1:
+            raise UserError(f"prune.keep is {keep!r}. Give a whole number, 1 or more.")
 
     def changed(self, overrides: Sequence[str], allowed: Collection[str]) -> "Config":
         """This config with further overrides, which may touch only the groups `allowed`."""
         if not overrides:
             return self
+        folders, overrides = outside.split(overrides)
+        folders += [folder for folder in self.folders if Path(folder).is_dir()]
         for override in overrides:
             if _group(override) not in allowed:
                 raise UserError(
@@ -82,19 +93,22 @@ class Config:
                 )
         # Parameters that were set for one option mean nothing to another.
         swapped = {override.partition("=")[0] for override in overrides} & set(allowed)
-        fresh = compose([*(old for old in self.overrides if _group(old) not in swapped), *overrides])
+        kept = [old for old in self.overrides if _group(old) not in {"hydra", *swapped}]
+        fresh = compose([*kept, *overrides, *outside.searchpath(folders)])
         touched = {_group(override) for override in overrides}
         return Config(
             self.values | {kind: fresh.values[kind] for kind in touched},
             self.choices | {kind: fresh.choices[kind] for kind in touched},
             fresh.overrides,
+            fresh.folders,
         )
 
 
 def compose(overrides: Sequence[str] = ()) -> Config:
-    if isinstance(overrides, str):
-        raise UserError(f"Overrides are a list of texts: write [{overrides!r}].")
-    return Config(**json.loads(_compose(tuple(overrides))))
+    folders, others = outside.split(overrides)
+    edits = tuple(path.read_bytes() for folder in folders for path in _options(Path(folder)))
+    values, choices = json.loads(_compose(tuple(others), tuple(folders), edits))
+    return Config(values, choices, others + outside.searchpath(folders), folders)
 
 
 def option(kind: str, name: str) -> Plugin:
@@ -102,19 +116,23 @@ def option(kind: str, name: str) -> Plugin:
     return compose([f"+{kind}={name}"]).plugin(kind)
 
 
-def registry() -> dict[str, dict[str, Path]]:
-    """Every group's options, and their YAML files."""
+def registry(folders: Sequence[str] = ()) -> dict[str, dict[str, Path]]:
+    """Every group's options and their YAML files: our own, those in `folders`, and those of TAGSCOUT_PLUGINS."""
     groups: dict[str, dict[str, Path]] = {}
-    for path in sorted(Path(str(files("tagscout.conf"))).glob("*/*.yaml")):
+    for path in _options(Path(str(files("tagscout.conf")))):
         groups.setdefault(path.parent.name, {})[path.stem] = path
+    for folder in [*folders, *outside.split([])[0]]:
+        for path in _options(Path(folder)):
+            if path.parent.name in groups and (first := groups[path.parent.name].setdefault(path.stem, path)) != path:
+                raise UserError(f"{path} has the same name as {first}. Rename it.")
     return groups
 
 
-def catalogue() -> list[dict[str, Any]]:
-    """A row for each option: its kind, name, whether it is the default, and its parameters."""
+def catalogue(folders: Sequence[str] = ()) -> list[dict[str, Any]]:
+    """A row for each option: its kind, name, whether it is the default, its parameters, and its folder if outside."""
     from omegaconf import OmegaConf
 
-    defaults = compose().choices
+    defaults, own = compose().choices, Path(str(files("tagscout.conf")))
     return [
         {
             "kind": kind,
@@ -125,14 +143,16 @@ def catalogue() -> list[dict[str, Any]]:
                 for key, value in cast(dict, OmegaConf.to_container(OmegaConf.load(path))).items()
                 if key not in ("_target_", "defaults")
             ],
+            "folder": None if path.is_relative_to(own) else str(path.parents[1]),
         }
-        for kind, options in registry().items()
+        for kind, options in registry(folders).items()
         for name, path in options.items()
     ]
 
 
 def variants(overrides: Sequence[str]) -> list[tuple[dict[str, str], Config]]:
     """Every checked config that overrides such as `a=x,y` stand for, each with the values that set it apart."""
+    overrides = outside.pinned(overrides)
     options = [
         [f"{text.partition('=')[0]}={value}" for value in parsed.sweep_string_iterator()]
         if parsed.is_sweep_override()
@@ -147,6 +167,19 @@ def variants(overrides: Sequence[str]) -> list[tuple[dict[str, str], Config]]:
         apart = (text.partition("=") for text, among in zip(chosen, options, strict=True) if len(among) > 1)
         found.append(({key: value for key, _, value in apart}, config))
     return found
+
+
+def _options(folder: Path) -> list[Path]:
+    return sorted(folder.glob("*/*.yaml"))
+
+
+@cache
+def _own_code(module: str) -> str:
+    """A hash of the module's whole folder, since our plugins of one kind share code."""
+    if (spec := find_spec(module)) is None:
+        raise ModuleNotFoundError(f"there is no module {module}")
+    paths = sorted(Path(str(spec.origin)).parent.rglob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
 
 
 def _group(override: str) -> str:
@@ -167,13 +200,14 @@ def _parse(overrides: Sequence[str]) -> list[Any]:
 
 
 @lru_cache(maxsize=256)
-def _compose(overrides: tuple[str, ...]) -> str:
+def _compose(overrides: tuple[str, ...], folders: tuple[str, ...], _edits: tuple[bytes, ...]) -> str:
     import hydra
     from hydra.errors import HydraException
     from omegaconf import OmegaConf
     from omegaconf.errors import OmegaConfBaseException
+    from yaml import YAMLError
 
-    groups = registry()
+    groups = registry(folders)
     for override, parsed in zip(overrides, _parse(overrides), strict=True):
         if parsed.is_sweep_override():
             raise UserError(f"{override!r} names several values. Give one, or compare them with: tagscout evaluate")
@@ -181,22 +215,23 @@ def _compose(overrides: tuple[str, ...]) -> str:
             raise unknown(kind, str(parsed.value()), groups[kind])
     try:
         with _HYDRA, hydra.initialize_config_module("tagscout.conf", version_base="1.3"):
-            composed = hydra.compose("config", list(overrides), return_hydra_config=True)
+            composed = hydra.compose("config", [*overrides, *outside.searchpath(folders)], return_hydra_config=True)
         values: Any = OmegaConf.to_container(
             OmegaConf.masked_copy(composed, list(map(str, composed.keys() - {"hydra"}))), resolve=True
         )
-    except (HydraException, OmegaConfBaseException) as error:
-        raise _unknown_key(overrides, groups) or UserError(f"The overrides do not compose: {error}") from None
+    except (HydraException, OmegaConfBaseException, YAMLError) as error:
+        mistyped = _unknown_key(overrides, groups, folders)
+        raise mistyped or UserError(f"The overrides do not compose: {' '.join(str(error).split())}") from None
     choices = {kind: name for kind, name in composed.hydra.runtime.choices.items() if kind in groups and name}
-    return json.dumps({"values": values, "choices": choices, "overrides": overrides})
+    return json.dumps([values, choices])
 
 
-def _unknown_key(overrides: Sequence[str], groups: Collection[str]) -> UserError | None:
+def _unknown_key(overrides: Sequence[str], groups: Collection[str], folders: Sequence[str]) -> UserError | None:
     """The error for the first override of a key that the chosen options lack."""
     choices = [override for override in overrides if override.partition("=")[0] in groups]
     if len(choices) == len(overrides):
         return None
-    values = compose(choices).values
+    values = compose(choices + outside.searchpath(folders)).values
     for key in (override.partition("=")[0] for override in overrides if override not in choices):
         level, path = values, ""
         for part in key.split(".") if key[0] not in "+~" else ():
@@ -208,7 +243,7 @@ def _unknown_key(overrides: Sequence[str], groups: Collection[str]) -> UserError
 
 
 @lru_cache(maxsize=64)  # plugins are immutable, and some hold a model
-def _instantiate(label: str, spec_json: str) -> Any:
+def _instantiate(label: str, spec_json: str, _code: str) -> Any:
     from hydra.errors import InstantiationException
     from hydra.utils import get_object, instantiate
 

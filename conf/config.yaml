@@ -32,6 +32,9 @@ suggest:
   k: 10
   h: 5
 
+prune:
+  keep: 3  # each stage keeps the outputs of this many earlier uses, so that going back to a config is free
+
 evaluation:
   seed: 0
   photos: null  # use a random sample of this many

@@ -3,11 +3,20 @@
 import re
 from base64 import b64encode
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from prefect.artifacts import create_markdown_artifact
+from prefect.runtime import flow_run
 
 MOST_ROWS = 500
+
+
+def run_name() -> str:
+    """Such as `run Pictures ranker=typed`."""
+    given = flow_run.parameters
+    overrides = [override for override in given.get("overrides") or [] if not override.startswith("hydra.")]
+    return " ".join([str(flow_run.flow_name), Path(given["source"]).name, *overrides])[:120]
 
 
 def text(value: Any) -> str:

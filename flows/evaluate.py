@@ -20,6 +20,7 @@ from tagscout.store import outputs
 from tagscout.store.outputs import Key
 from tagscout.store.store import Store
 from tagscout.tasks import labels, samples
+from tagscout.tasks.publish import prune
 from tagscout.tasks.run import Run
 from tagscout.tasks.score_hunts import score_hunts
 from tagscout.tasks.score_tags import score_hidden_tags, score_tags
@@ -29,7 +30,7 @@ HUNT_PLUGINS = ("probability", "selector", "crowd", "aggregator")
 log = logging.getLogger(__name__)
 
 
-@flow(name="evaluate", persist_result=False)
+@flow(name="evaluate", flow_run_name=artifacts.run_name, persist_result=False)
 def evaluate_flow(
     source: str,
     workspace: str,
@@ -54,6 +55,7 @@ def evaluate_flow(
             if config["evaluation"]["photos"] is not None:
                 inputs, labelled, listed = _sampled(run, config, inputs, labelled, listed)
             results.append(Variant(settings, _score(run, config, inputs, labelled, listed)))
+        prune(run, configs[0][1]["prune"]["keep"])
         folder = Path(out) if out else run.store.root / "evaluations" / f"{datetime.now():%Y-%m-%d-%H%M%S}"
     return {"rows": _report(results, folder), "folder": str(folder)}
 

@@ -17,6 +17,9 @@ def summary(report: dict[str, Any]) -> list[str]:
         f"Read {counted(report['photos'], 'photo')}: {report['with_features']:,} with features{device}, "
         f"{report['tagged']:,} tagged {counted(report['pairs'], 'time')} with {counted(report['tags'], 'tag')}."
     ]
+    changes = [f"{count:,} {change}" for change, count in report.get("changes", {}).items() if count]
+    if changes and report["changes"]["added"] < report["photos"]:
+        lines.append(f"Since the last run: {', '.join(changes)}.")
     if skipped := report["skipped"]:
         lines.append(f"Skipped {counted(len(skipped), 'item')}:")
         lines += _grouped(skipped) if len(skipped) > MOST_LISTED else [f"  {s['item']}: {s['reason']}" for s in skipped]

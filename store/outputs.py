@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from datetime import datetime
 from pathlib import Path
 from secrets import token_hex
 from typing import Any
@@ -24,14 +25,14 @@ def exists(store: Store, key: str) -> bool:
     return arrays.is_whole(folder(store, key))
 
 
-def token(store: Store, key: str) -> str:
+def token(store: Store, key: str, now: datetime) -> str:
     """The cache key for Prefect: the same while the output is there, and new whenever it is not."""
     whole = exists(store, key)
     with store.connect(write=True) as db:
         [(held,)] = db.execute(
-            """INSERT INTO outputs (key, token) VALUES (?, ?) ON CONFLICT DO UPDATE
+            """INSERT INTO outputs (key, token, used_at) VALUES (?, ?, ?) ON CONFLICT DO UPDATE
                SET token = if(?, token, excluded.token), used_at = excluded.used_at RETURNING token""",
-            [key, token_hex(16), whole],
+            [key, token_hex(16), now, whole],
         ).fetchall()
     return held
 

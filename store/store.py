@@ -1,5 +1,6 @@
 """The way into a workspace: short DuckDB connections, one at a time."""
 
+import errno
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from tagscout.core.errors import UserError
 from tagscout.store import migrations
 
 SETTINGS: dict = {"autoinstall_known_extensions": False}
+NO_ROOM = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
 
 
 def workspace_path(workspace: str | os.PathLike[str] | None) -> Path:
@@ -31,6 +33,24 @@ class Store:
     def exists(self) -> bool:
         return self.database.exists()
 
+    def check(self) -> None:
+        """Refuse, untouched, a workspace that this version cannot read."""
+        if self.exists():
+            with self.connect():
+                pass
+
+    @contextmanager
+    def minding_room(self) -> Iterator[None]:
+        """Tell a full disk in plain words. Python, Arrow and DuckDB each have their own error, but the same text."""
+        try:
+            yield
+        except (OSError, duckdb.Error) as error:
+            if not (cause := next((cause for cause in NO_ROOM if cause in str(error)), None)):
+                raise
+            raise UserError(
+                f"Cannot write to {self.root}: {cause}. Nothing was lost. Make room on its disk, and try again."
+            ) from None
+
     def make_folder(self) -> None:
         try:
             self.root.mkdir(parents=True, exist_ok=True)
@@ -47,7 +67,7 @@ class Store:
             self.make_folder()
         elif not self.exists():
             raise UserError(f"There is no workspace at {self.root}. Build one: tagscout run SOURCE")
-        with FileLock(self.root / "store.lock").acquire(poll_interval=0.003):
+        with self.minding_room(), FileLock(self.root / "store.lock").acquire(poll_interval=0.003):
             if not self.exists():
                 self._create()
             if not self._checked:
@@ -85,8 +105,14 @@ class Store:
         draft.rename(self.database)
 
     def _migrate(self) -> None:
-        with self._open(write=False) as db:
-            steps = migrations.pending(db)
+        try:
+            with self._open(write=False) as db:
+                steps = migrations.pending(db)
+        except (duckdb.IOException, duckdb.CatalogException) as error:
+            raise UserError(
+                f"{self.database} cannot be opened: {str(error).splitlines()[0]} "
+                "Close any program that has it open; if a newer tagscout wrote it, upgrade."
+            ) from None
         if steps:
             with self._open(write=True) as db:
                 for step in steps:

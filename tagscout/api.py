@@ -3,12 +3,16 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tagscout.conf.compose import compose, variants
+from tagscout.conf.outside import pinned
 from tagscout.core.errors import UserError
-from tagscout.library.library import Library
+from tagscout.flows import server
 from tagscout.store.store import Store
+
+if TYPE_CHECKING:
+    from tagscout.library.library import Library
 
 Place = str | os.PathLike[str]
 
@@ -19,17 +23,21 @@ def run(
     vectors: Place | None = None,
     overrides: Sequence[str] = (),
     replace_source: bool = False,
-) -> Library:
+    accept_loss: bool = False,
+) -> "Library":
     """Take a folder of photos or a table through every stage, and open the results.
 
     `vectors` is a .npy file of ready features, a row for each row of the table. `overrides` are such as
-    `"ranker=typed"`. A workspace belongs to one source, unless `replace_source` is set.
+    `"ranker=typed"`. A workspace belongs to one source, unless `replace_source` is set. A source that has lost
+    most of its photos is refused, unless `accept_loss` is set.
     """
-    store, source, vectors = Store(workspace), existing(source, "source"), vectors and existing(vectors, "vectors file")
-    compose(overrides).check()
+    store = Store(workspace)
+    parameters = checked("run", source, store, overrides, replace_source, vectors=vectors)
     from tagscout.flows.run import run_flow
+    from tagscout.library.library import Library
 
-    run_flow(source, str(store.root), vectors, list(overrides), replace_source)
+    with server.connected(store):
+        run_flow(**parameters, replace_source=replace_source, accept_loss=accept_loss)
     return Library(store.root)
 
 
@@ -46,15 +54,33 @@ def evaluate(
 
     Returns the figures under "rows", and under "folder" where they and their plots were saved.
     """
-    store, source = Store(workspace), existing(source, "source")
-    files = {"vectors": vectors, "truth": truth, "hunts": hunts}
-    given = {name: existing(path, f"{name} file") for name, path in files.items() if path}
-    if out:
-        given["out"] = str(Path(out).resolve())
-    variants(overrides)
+    store = Store(workspace)
+    parameters = checked("evaluate", source, store, overrides, vectors=vectors, truth=truth, hunts=hunts)
     from tagscout.flows.evaluate import evaluate_flow
 
-    return evaluate_flow(source, str(store.root), overrides=list(overrides), **given)
+    with server.connected(store):
+        return evaluate_flow(**parameters, out=str(Path(out).resolve()) if out else None)
+
+
+def checked(
+    flow: str, source: Place, store: Store, overrides: Sequence[str], any_source: bool = False, **files: Place | None
+) -> dict[str, Any]:
+    """A flow's parameters, which mean the same wherever and whenever it runs."""
+    given = {name: existing(path, f"{name} file") for name, path in files.items() if path}
+    given["source"] = existing(source, "source")
+    if "hunts" in given and "truth" not in given:
+        raise UserError("--hunts needs --truth, which says what each hunt should find.")
+    server.warm_up(store)
+    store.check()
+    if flow == "run":
+        from tagscout.store import runs
+
+        compose(overrides).check()
+        if not any_source:
+            runs.check_source(runs.last(store), given["source"])
+    else:
+        variants(overrides)
+    return given | {"workspace": str(store.root), "overrides": pinned(overrides)}
 
 
 def existing(path: Place, what: str) -> str:

@@ -1,42 +1,59 @@
-"""The last step of a run. It is never cached: it decides what readers see."""
+"""The last steps of a run. They are never cached: they decide what readers see, and what stays on disk."""
 
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
-from prefect import task
+from prefect import get_run_logger, task
 from prefect.cache_policies import NO_CACHE
 
 from tagscout.conf.compose import Config
-from tagscout.core.arrays import ones
 from tagscout.library.snapshot import Snapshot
-from tagscout.store import runs
+from tagscout.store import outputs, pruning, runs
 from tagscout.store.outputs import Key
+from tagscout.tasks.changes import moved_tags, photo_changes
 from tagscout.tasks.run import Run
 
 
-@task(cache_policy=NO_CACHE, persist_result=False)
-def publish(run: Run, config: Config, keys: dict[str, Key]) -> dict[str, Any]:
+@task(task_run_name="publish", cache_policy=NO_CACHE, persist_result=False)
+def publish(run: Run, config: Config, keys: dict[str, Key], vectors: str | None) -> dict[str, Any]:
     """Show this run's results to readers, all at once."""
     snapshot = Snapshot(run.store, run.source, config, keys)
-    report = _report(run, snapshot)
+    report = _report(run, snapshot) | _changes(run, snapshot) | {"vectors": vectors}
     publication = runs.Publication(str(run.source), asdict(config), dict(keys), report)
-    scores = snapshot.output("ranking")["scores"] if "ranking" in keys else ones(snapshot.collection.tags).data
+    scores = snapshot.output("ranking")["scores"]
     runs.publish(run.store, publication, snapshot.photos, snapshot.collection, scores)
     return report
+
+
+@task(task_run_name="prune", cache_policy=NO_CACHE, persist_result=False)
+def prune(run: Run, keep: int) -> None:
+    """Delete the cached outputs that nothing needs any more."""
+    get_run_logger().info("Freed %.1f MB.", pruning.prune(run.store, keep) / 1e6)
+
+
+def _changes(run: Run, snapshot: Snapshot) -> dict[str, Any]:
+    before, keys = None, run.last.outputs if run.last else {}
+    if keys and all(outputs.exists(run.store, keys[stage]) for stage in ("ingest", "collection", "ranking")):
+        before = Snapshot(run.store, run.source, snapshot.config, keys)
+    photos = snapshot.photos
+    earlier = before.photos if before else photos[:0]
+    same = before and keys["ranking"] == snapshot.keys["ranking"]
+    return {"changes": photo_changes(earlier, photos), "moved_tags": [] if same else moved_tags(before, snapshot)}
 
 
 def _report(run: Run, snapshot: Snapshot) -> dict[str, Any]:
     tags, features = snapshot.collection.tags, snapshot.output("features")
     return {
         "photos": tags.shape[0],
+        "pictures": len(snapshot.photos) - snapshot.photos["pixels"].null_count,
         "tagged": int(np.count_nonzero(np.diff(tags.indptr))),
         "tags": tags.shape[1],
         "pairs": tags.nnz,
         "with_features": int(features["present"].sum()),
         "device": features.get("device"),
         "skipped": [*snapshot.output("ingest")["skipped"], *features["skipped"]],
-        "ranker": snapshot.output("ranking")["report"] if "ranking" in snapshot.keys else {},
+        "ranker": snapshot.output("ranking")["report"],
         "computed": {stage: run.computed[key] for stage, key in snapshot.keys.items() if key in run.computed},
         "cached": [stage for stage, key in snapshot.keys.items() if key not in run.computed],
     }

@@ -1,12 +1,16 @@
 """What the stages of one flow run share."""
 
+import logging
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
+from prefect.artifacts import create_progress_artifact, update_progress_artifact
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
@@ -16,6 +20,8 @@ from tagscout.store import outputs, runs
 from tagscout.store.store import Store
 
 Item = TypeVar("Item")
+REPORT_EVERY = 2  # seconds between reports of progress to the Prefect UI
+log = logging.getLogger(__name__)
 
 
 class Run(ExitStack):
@@ -30,12 +36,14 @@ class Run(ExitStack):
 
     def __enter__(self) -> "Run":
         self.store.make_folder()
+        self.enter_context(self.store.minding_room())
         turn = FileLock(self.store.root / "run.lock")
         try:
             self.enter_context(turn.acquire(timeout=0))
         except Timeout:
-            self._console.print("Waiting for another run on this workspace to end...")
+            log.info("Waiting for another run on this workspace to end...")
             self.enter_context(turn)
+        self.started = datetime.now(UTC).replace(tzinfo=None)
         return self
 
     @cached_property
@@ -67,7 +75,15 @@ class Run(ExitStack):
             yield
 
     def track(self, items: Iterable[Item], total: int) -> Iterator[Item]:
-        """Pass `items` through, and show how far the stage at work has come."""
+        """Pass `items` through, and show how far the stage at work has come, on the terminal and in the UI."""
+        shown: Any = None
+        due = time.monotonic() + REPORT_EVERY
         for done, item in enumerate(items, 1):
-            yield item
             self._bars.update(self._bar, completed=done, total=total)
+            if time.monotonic() > due or (shown and done == total):
+                if shown:
+                    update_progress_artifact(shown, 100 * done / total)
+                else:
+                    shown = create_progress_artifact(100 * done / total, description=self._stage)
+                due = time.monotonic() + REPORT_EVERY
+            yield item

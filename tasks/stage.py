@@ -5,14 +5,17 @@ import inspect
 import json
 import time
 from collections.abc import Callable
+from functools import partial
 from importlib.metadata import version
+from itertools import chain
 from typing import Any, get_type_hints
 
-from prefect import task
+from prefect import get_run_logger, task
 
 from tagscout.conf.compose import Plugin
 from tagscout.store import outputs
 from tagscout.store.outputs import Key
+from tagscout.tasks.checks import check
 from tagscout.tasks.run import Run
 
 VERSION = version("tagscout")
@@ -35,27 +38,39 @@ def stage(function: Callable[..., Any]) -> Callable[..., Key]:
             return outputs.load(run.store, value, hints[parameter])
         return value
 
-    def compute(run: Run, key: Key, inputs: dict[str, Any]) -> Key:
+    def compute(run: Run, key: Key, inputs: dict[str, Any], upstream: dict[str, Key]) -> None:
+        plugins = [value for value in inputs.values() if isinstance(value, Plugin)]
+        with run.working_on(name):
+            start = time.perf_counter()
+            arguments = {parameter: resolve(run, parameter, value) for parameter, value in inputs.items()}
+            output = function(run, **arguments)
+            check(name, output, plugins, lambda earlier: outputs.load(run.store, upstream[earlier]))
+            outputs.save(run.store, key, output)
+            run.computed[key] = seconds = time.perf_counter() - start
+            outputs.describe(run.store, key, seconds=seconds, started_from=run.started_from.get(name))
+        get_run_logger().info("Computed %s in %.1f s. %s", key, seconds, " ".join(map(str, plugins)))
+
+    # Prefect walks through a task's parameters, so it gets only the keys, from which it draws the graph's edges.
+    def as_task(key: Key, upstream: dict[str, Key], run: Run, work: Callable[[], None]) -> Key:
         if not outputs.exists(run.store, key):
-            with run.working_on(name):
-                start = time.perf_counter()
-                arguments = {parameter: resolve(run, parameter, value) for parameter, value in inputs.items()}
-                outputs.save(run.store, key, function(run, **arguments))
-                run.computed[key] = seconds = time.perf_counter() - start
-                outputs.describe(run.store, key, seconds=seconds, started_from=run.started_from.get(name))
+            work()
         return key
 
     cached = task(
-        compute,
+        as_task,
         name=name,
+        task_run_name=name,
         description=function.__doc__,
-        cache_key_fn=lambda _, parameters: outputs.token(parameters["run"].store, parameters["key"]),
+        cache_key_fn=lambda _, given: outputs.token(given["run"].store, given["key"], given["run"].started),
     )
 
     def call(run: Run, **inputs: Any) -> Key:
         hashed = {parameter: value for parameter, value in inputs.items() if not parameter.startswith("_")}
         recipe = json.dumps([VERSION, code, hashed], sort_keys=True, default=Plugin.fingerprint)
         key = Key(f"{name}-{hashlib.sha256(recipe.encode()).hexdigest()[:20]}")
-        return cached.with_options(result_storage=run.store.root / "prefect")(run, key, inputs)
+        parts = chain(inputs.items(), *(value.items() for value in inputs.values() if isinstance(value, dict)))
+        upstream = {parameter: value for parameter, value in parts if isinstance(value, Key)}
+        stored = cached.with_options(result_storage=run.store.root / "prefect")
+        return stored(key, upstream, run, partial(compute, run, key, inputs, upstream))
 
     return call

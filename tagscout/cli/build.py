@@ -23,6 +23,9 @@ def run(
     replace_source: Annotated[
         bool, typer.Option("--replace-source", help="Let the workspace take another source, or one that has moved.")
     ] = False,
+    accept_loss: Annotated[
+        bool, typer.Option("--accept-loss", help="Go on although the source has lost most of its photos.")
+    ] = False,
     workspace: Workspace = None,
 ) -> None:
     """Read a collection, rank its tags and prepare its hunts.
@@ -30,9 +33,10 @@ def run(
     Only what changed since the last run is computed. The photos are never changed.
     """
     from tagscout import api
+
+    library = api.run(source, workspace, vectors, overrides or [], replace_source, accept_loss)
     from tagscout.library.summary import summary
 
-    library = api.run(source, workspace, vectors, overrides or [], replace_source)
     say("\n".join(summary(library.last_run.report)))
 
 
@@ -76,8 +80,15 @@ def photos(
 
 
 @commands.command(epilog="Choose one with an override: tagscout run SOURCE ranker=tagvote")
-def plugins(form: FormatOption = Format.table, workspace: Workspace = None) -> None:
-    """List the plugins of every kind, with their parameters."""
-    from tagscout.conf.compose import catalogue
+def plugins(overrides: Overrides = None, form: FormatOption = Format.table, workspace: Workspace = None) -> None:
+    """List the plugins of every kind, with their parameters.
 
-    show(catalogue(), form)
+    Outside ones come from TAGSCOUT_PLUGINS, a hydra.searchpath override, and the folders of the last run.
+    """
+    from tagscout.conf.compose import catalogue, compose
+    from tagscout.store import runs
+    from tagscout.store.store import Store
+
+    last = runs.last(Store(workspace))
+    remembered = [folder for folder in (last.config["folders"] if last else []) if Path(folder).is_dir()]
+    show(catalogue(compose(overrides or []).folders + remembered), form)

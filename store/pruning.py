@@ -1,0 +1,40 @@
+"""Deletes the cached outputs that nothing needs, so that nightly runs do not fill the disk."""
+
+import shutil
+from pathlib import Path
+
+from tagscout.store.store import Store
+
+RUNS_KEPT = 30  # rows of `runs`
+
+
+def prune(store: Store, keep: int) -> int:
+    """Keep each stage's outputs from its last `keep` uses. Returns the bytes freed. Call it with the run lock held.
+
+    The published run's stay in any case, and so do those that it replaced, which a warm reader may be about to load.
+    Stored hunts follow the published run and need nothing else.
+    """
+    with store.connect(write=True) as db:
+        db.execute(
+            """DELETE FROM outputs WHERE key IN (
+                   SELECT key FROM outputs
+                   QUALIFY dense_rank() OVER (PARTITION BY split_part(key, '-', 1) ORDER BY used_at DESC) > ?
+               EXCEPT
+                   SELECT unnest(outputs ->> '$.*')
+                   FROM (SELECT outputs FROM runs GROUP BY outputs ORDER BY max(number) DESC LIMIT 2))""",
+            [keep],
+        )
+        db.execute("DELETE FROM runs WHERE number <= (SELECT max(number) FROM runs) - ?", [RUNS_KEPT])
+        needed = {name for row in db.execute("SELECT key, token FROM outputs").fetchall() for name in row}
+    # Prefect's record of each cached task is a file named by the token.
+    held = [*store.root.glob("outputs/*"), *store.root.glob("prefect/*")]
+    return sum(_delete(path) for path in held if path.name not in needed)
+
+
+def _delete(path: Path) -> int:
+    size = sum(file.stat().st_size for file in (path.iterdir() if path.is_dir() else [path]))
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)  # Windows keeps a file that a reader has mapped; a later run gets it
+    else:
+        path.unlink()
+    return size
