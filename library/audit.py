@@ -9,6 +9,7 @@ import numpy as np
 from tagscout.core.arrays import Floats, Ints, Sparse, best, lookup, rows_of
 from tagscout.core.errors import unknown
 from tagscout.core.findings import PREDICTABLE, VOTERS
+from tagscout.core.graphs import kept
 from tagscout.library.summary import counted
 from tagscout.library.tags import Tagging, check_top
 
@@ -37,19 +38,27 @@ def audit(tagging: Tagging, top: int | None = 100, tag: str | None = None, kind:
         raise unknown("kind", str(kind), KINDS)
     tags = np.arange(tagging.known) if tag is None else tagging.members(tagging.number(tag))
     found = {
-        "wrong": _pairs(tagging, "wrong", tagging.findings.wrong[tags], tags),
-        "missing": _pairs(tagging, "missing", tagging.findings.missing[tags], tags),
+        "wrong": _pairs(tagging, "wrong", tags),
+        "missing": _pairs(tagging, "missing", tags),
         "variant": _variants(tagging, tags),
         "unjudged": _unjudged(tagging, tags),
     }
     return [finding for name in KINDS if kind in (None, name) for finding in islice(found[name], top)]
 
 
-def _pairs(tagging: Tagging, kind: Kind, sureness: Sparse, rows: Ints) -> Iterator[Finding]:
+def doubts(tagging: Tagging, kind: str, tags: Ints) -> Sparse:
+    """These tags × photos: how sure the run was that the tag is "wrong" there, or "missing", before any verdict."""
+    if kind == "wrong":
+        return tagging.findings.wrong[tags]
+    proposed = tagging.findings.missing[tags]
+    return kept(proposed, proposed.data >= LIKELY * tagging.findings.usual[tags[rows_of(proposed)]])
+
+
+def _pairs(tagging: Tagging, kind: Kind, rows: Ints) -> Iterator[Finding]:
+    sureness = doubts(tagging, kind, rows)
     tags, said = rows[rows_of(sureness)], set()
-    listed = np.flatnonzero((sureness.data >= LIKELY * tagging.findings.usual[tags]) | (kind == "wrong"))
-    for part in _best_first(sureness.data[listed]):
-        photos, standing = sureness.indices[listed[part]], tagging.standing[tags[listed[part]]]
+    for part in _best_first(sureness.data):
+        photos, standing = sureness.indices[part], tagging.standing[tags[part]]
         near = tagging.snapshot.neighbours.photos[photos, :VOTERS]
         has = _have(tagging, np.c_[photos, near], standing)
         open_ = (has[:, 0] == (kind == "wrong")) & (lookup(tagging.verdicts, photos, standing) == 0)
@@ -62,7 +71,7 @@ def _pairs(tagging: Tagging, kind: Kind, sureness: Sparse, rows: Ints) -> Iterat
                     f"looks {'unlike' if has[at, 0] else 'like'} the {others} with this tag; "
                     f"{has[at, 1:].sum() or 'none'} of its {np.sum(near[at] >= 0)} nearest had it"
                 )
-                yield Finding(kind, ids[at], names[at], float(sureness.data[listed[part[at]]]), reason)
+                yield Finding(kind, ids[at], names[at], float(sureness.data[part[at]]), reason)
 
 
 def _best_first(scores: Floats) -> Iterator[Ints]:
