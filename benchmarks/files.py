@@ -36,7 +36,8 @@ ROWS = """
     FROM range({rows}) AS numbers(i)
 """
 JOINED = "array_to_string(tags, ';') AS tags"
-GERMAN = "strftime(taken_at, '%d.%m.%Y %H:%M') AS taken_at, replace(lat::text, '.', ',') AS lat, replace(lon::text, '.', ',') AS lon"
+GERMAN = """strftime(taken_at, '%d.%m.%Y %H:%M') AS taken_at,
+    replace(lat::text, '.', ',') AS lat, replace(lon::text, '.', ',') AS lon"""
 # For each form: what changes in the rows, how DuckDB writes it, and what DuckDB needs to read the same values.
 TABLES = {
     "plain.csv": (JOINED, "FORMAT csv", "read_csv(?)"),

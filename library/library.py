@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 from threading import RLock
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
@@ -24,6 +24,9 @@ from tagscout.store import hunts as stored_hunts
 from tagscout.store import runs
 from tagscout.store import verdicts as stored_verdicts
 from tagscout.store.store import Store
+
+if TYPE_CHECKING:
+    from tagscout.library.export import Export
 
 
 class Library:
@@ -137,6 +140,19 @@ class Library:
     def hunts(self) -> list[Hunt]:
         """The stored hunts, by name."""
         return [self._hunts.setdefault(name, Hunt(self, name)) for name in stored_hunts.names(self.store)]
+
+    def export(
+        self,
+        photos: Sequence[str] = (),
+        hunt: str | None = None,
+        top: int | None = None,
+        drop_below: float | None = None,
+        add_above: float | None = None,
+    ) -> "Export":
+        """These photos, a hunt's results or all, with their ranked tags: `.write("csv", "tags.csv")` writes them."""
+        from tagscout.library.export import Cut, Export  # it loads the readers, which a search does not need
+
+        return Export.of(self, photos, hunt, Cut(top, drop_below, add_above))
 
     def _refresh(self) -> runs.Publication:
         with self._lock:
