@@ -13,8 +13,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 MOST_UPLOAD_BYTES = 128 << 20
 MOST_FORM_BYTES = 1 << 20
-UPLOADS = "/uploads"
-WITHOUT_TOKEN = ("/static/", "/work/")  # a worker's address holds a key of its own
+UPLOADS, WORK = "/uploads", "/work/"
+WITHOUT_TOKEN = ("/static/", WORK)  # a worker's address holds a key of its own
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",

@@ -1,0 +1,119 @@
+"""One hunt, for its owner: its question and results, its answers, and its workers."""
+
+from typing import Literal
+
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel, NonNegativeInt
+
+from tagscout.core.answers import LONE_WORKER, Answer, check_name
+from tagscout.library.overview import cards
+from tagscout.library.summary import counted
+from tagscout.store import keys
+from tagscout.web.pictures import example_picture, exhibits
+from tagscout.web.site import PAGE, Here
+
+routes = APIRouter(prefix="/hunt")
+DOWNLOADS = {"csv": "CSV", "jsonl": "JSON Lines", "parquet": "Parquet"}
+
+
+class Reply(BaseModel):
+    photo: str
+    said: Literal["yes", "no", "unsure"]
+
+
+class Terms(BaseModel):
+    budget: int
+    results: int
+    note: str
+
+
+class More(BaseModel):
+    more: int
+
+
+class Tagging(BaseModel):
+    tag: str
+    photos: list[str] = []
+
+
+class Worker(BaseModel):
+    worker: str
+
+
+@routes.get("")
+def question(site: Here, name: str, start: NonNegativeInt = 0) -> Response:
+    hunt, snapshot = site.library.hunt(name), site.library.snapshot
+    asked, results = hunt.questions(count=1), hunt.results()
+    shown = results[start : start + PAGE]
+    return site.page(
+        "hunt",
+        hunt=hunt.summary(),
+        exhibits=exhibits(site, hunt),
+        question=next(iter(cards(snapshot, asked)), None),
+        can_undo=any(worker == LONE_WORKER for _, worker in hunt.record.answers),
+        results=list(zip(shown, cards(snapshot, [result.photo for result in shown]), strict=True)),
+        total=len(results),
+        end=start + PAGE,
+        expected=hunt.expected(),
+        downloads=DOWNLOADS,
+    )
+
+
+@routes.get("/example")
+def example(site: Here, name: str, number: int) -> Response:
+    return example_picture(site, site.library.hunt(name), number)
+
+
+@routes.post("/answer")
+def answer(site: Here, name: str, reply: Reply) -> dict[str, str]:
+    site.library.hunt(name).take([Answer(reply.photo, LONE_WORKER, reply.said)])
+    return {}
+
+
+@routes.post("/undo")
+def undo(site: Here, name: str) -> dict[str, str]:
+    site.library.hunt(name).undo()
+    return {"say": "Took back your last answer."}
+
+
+@routes.post("/budget")
+def add_budget(site: Here, name: str, budget: More) -> dict[str, str]:
+    site.library.hunt(name).add_budget(budget.more)
+    return {}
+
+
+@routes.post("/terms")
+def change(site: Here, name: str, terms: Terms) -> dict[str, str]:
+    site.library.hunt(name).change(budget=terms.budget, results=terms.results, note=terms.note.strip() or None)
+    return {"say": "Saved."}
+
+
+@routes.post("/tag")
+def tag(site: Here, name: str, tagging: Tagging) -> dict[str, str]:
+    tagged = site.library.hunt(name).tag(tagging.tag, tagging.photos or None)
+    return {"say": f"Tagged {counted(len(tagged), 'photo')} with “{tagging.tag}”."}
+
+
+@routes.get("/workers")
+def workers(site: Here, request: Request, name: str) -> Response:
+    hunt = site.library.hunt(name)
+    links = {
+        link.worker: f"{request.base_url}work/{link.key}"
+        for link in keys.invitations(site.store)
+        if link.hunt == hunt.name
+    }
+    rows = {row["worker"]: row for row in hunt.workers()}
+    rows |= {worker: {"worker": worker, "answers": 0, "reliability": None} for worker in links if worker not in rows}
+    return site.page("workers", hunt=hunt.summary(), workers=list(rows.values()), links=links)
+
+
+@routes.post("/invite")
+def invite(site: Here, name: str, who: Worker) -> dict[str, str]:
+    keys.invite(site.store, str(site.library.hunt(name).name), check_name("worker", who.worker))
+    return {}
+
+
+@routes.post("/revoke")
+def revoke(site: Here, name: str, who: Worker) -> dict[str, str]:
+    keys.revoke(site.store, name, who.worker)
+    return {"say": "That link no longer opens anything. Its answers stay."}

@@ -1,0 +1,17 @@
+"""Verdicts in a line of text."""
+
+from collections.abc import Sequence
+
+from tagscout.core.verdicts import Verdict
+from tagscout.library.summary import counted
+
+
+def told(verdicts: Sequence[Verdict]) -> str:
+    if not verdicts:
+        return "That was so already."
+    first = verdicts[0]
+    if len({(verdict.action, verdict.tag, verdict.into) for verdict in verdicts}) > 1:
+        return f"{counted(len(verdicts), 'verdict')}, on “{first.tag}” among others."
+    if first.into:
+        return f"Merged “{first.tag}” into “{first.into}”."
+    return f"{first.action.capitalize()}ed “{first.tag}” on {counted(len(verdicts), 'photo')}."
