@@ -6,21 +6,19 @@ from functools import partial
 from typing import Self, TypeAlias
 
 import numpy as np
-import pyarrow.compute as pc
 from scipy.sparse import csr_array, vstack
 
 from tagscout.core.arrays import Bools, Floats, Ints, Sparse, blocks, lookup, ones, rows_of, with_data
 from tagscout.core.graphs import kept, strongest
 from tagscout.core.protocols.tags import Guesser, Problem, Ranker, Ranking
-from tagscout.core.spelling import variants
+from tagscout.core.spelling import Apart, variants
 
 Guess: TypeAlias = Callable[[Ints, Ints], Floats]
 
-PREDICTABLE = 0.8  # the held-out AUC from which a tag is judged by its pictures
+PREDICTABLE = 0.85  # the held-out AUC from which a tag is judged by its pictures
 VOTERS, PROPOSED = 10, 3  # a photo's nearest propose this many tags that it may lack
-WRONG = 0.6  # a typed pair is doubted under this share of its tag's usual odds
+WRONG = 0.5  # a typed pair is doubted under this share of its tag's usual odds
 PHOTOS_AT_ONCE = 1 << 15
-LONG = 6  # letters: two tags this long are seldom one edit apart by chance
 WITNESSES = 10  # photos of a tag that are asked whether they show its variant
 
 
@@ -34,7 +32,7 @@ class Findings:
     usual: Floats  # each tag's median score
     wrong: Sparse  # tags × photos: how sure, in 0..1, that a typed tag does not describe the picture
     missing: Sparse  # tags × photos: the scores of untyped pairs that neighbours proposed
-    variants: Ints  # rows of a rarer tag, a commoner one, and 1 if only accents or separators differ
+    variants: Ints  # rows of a rarer tag, a commoner one, and how they are `Apart`
 
     @classmethod
     def of(cls, problem: Problem, ranker: Ranker, ranking: Ranking, standing: Ints) -> Self:
@@ -103,13 +101,12 @@ def _variants(problem: Problem, judged: Bools, usual: Floats, by_looks: Guess) -
     uses, pairs = np.diff(carriers.indptr), np.array(list(variants(keys.to_pylist())), np.int32).reshape(-1, 3)
     swap = uses[pairs[:, 0]] > uses[pairs[:, 1]]
     pairs[swap] = pairs[swap][:, [1, 0, 2]]
-    rare, common, same = (pairs := pairs[uses[pairs[:, 0]] > 0]).T
+    rare, common, apart = (pairs := pairs[uses[pairs[:, 0]] > 0]).T
 
     asked = np.where(judged[common], np.minimum(uses[rare], WITNESSES), 0)
     pair = np.repeat(np.arange(len(pairs)), asked)
     nth = np.arange(len(pair)) - np.repeat(np.cumsum(asked) - asked, asked)
     photos = carriers.indices[carriers.indptr[rare[pair]] + nth * uses[rare[pair]] // asked[pair]]
     looks = np.bincount(pair, by_looks(photos, common[pair]), len(pairs)) / np.maximum(asked, 1)
-    alike = _odds(looks) >= WRONG * WRONG * _odds(usual[common])
-    long = pc.utf8_length(keys).to_numpy()[common] >= LONG
-    return pairs[(same > 0) | np.where(judged[common], alike, long)]
+    alike = _odds(looks) >= WRONG**2 * _odds(usual[common])
+    return pairs[(apart == Apart.ACCENTS) | np.where(judged[common], alike, apart == Apart.SLIP)]

@@ -51,6 +51,20 @@ def between(graph: Sparse, one: Ints, other: Ints) -> Floats:
     return lookup(graph, np.where(swap, other, one), np.where(swap, one, other))
 
 
+def through(values: Sparse, tag_graph: Sparse, photos: Ints, tags: Ints) -> Floats:
+    """For each (photo, tag): Σ over the photo's other tags, of their value there × their link to this tag."""
+    sums = np.zeros(len(photos), np.float32)
+    for part in batches(values.indptr[photos + 1] - values.indptr[photos], AT_ONCE) if tag_graph.nnz else ():
+        own, asked = values[photos[part]], tags[part]
+        rows = rows_of(own)
+        if (asked == asked[0]).all():
+            links = tag_graph[asked[:1]].toarray()[0, own.indices]
+        else:
+            links = between(tag_graph, asked[rows], own.indices)
+        sums[part] = np.bincount(rows, own.data * links * (own.indices != asked[rows]), len(asked))
+    return sums
+
+
 @dataclass(frozen=True)
 class Term:
     """A Laplacian over typed pairs: diag(`diagonal`) − `upper` − `upper`ᵀ."""

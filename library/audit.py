@@ -10,12 +10,13 @@ from tagscout.core.arrays import Floats, Ints, Sparse, best, lookup, rows_of
 from tagscout.core.errors import unknown
 from tagscout.core.findings import PREDICTABLE, VOTERS
 from tagscout.core.graphs import kept
+from tagscout.core.spelling import Apart
 from tagscout.library.summary import counted
 from tagscout.library.tags import Tagging, check_top
 
 Kind = Literal["wrong", "missing", "variant", "unjudged"]
 KINDS: tuple[Kind, ...] = ("wrong", "missing", "variant", "unjudged")
-LIKELY = 0.8  # a tag is called missing from this share of its usual score
+LIKELY = 0.9  # a tag is called missing from this share of its usual score
 FEW = 5  # photos
 AT_ONCE = 1000
 
@@ -88,14 +89,13 @@ def _have(tagging: Tagging, photos: Ints, tags: Ints) -> np.ndarray:
 
 
 def _variants(tagging: Tagging, tags: Ints) -> Iterator[Finding]:
-    rare, common, same = tagging.findings.variants.T
+    rare, common, apart = tagging.findings.variants.T
+    same = apart == Apart.ACCENTS
     into, uses = tagging.standing[common], tagging.uses
     open_ = (tagging.standing[rare] == rare) & (into != rare) & (uses[rare] > 0) & (uses[into] > 0)
     seen = tagging.findings.predictable[common] >= PREDICTABLE
     # A slip is rare beside the tag that was meant.
-    scores = np.where(
-        same > 0, 1, np.where(seen, 0.6, 0.2) + 0.35 * uses[into] / np.maximum(uses[into] + uses[rare], 1)
-    )
+    scores = np.where(same, 1, np.where(seen, 0.6, 0.2) + 0.35 * uses[into] / np.maximum(uses[into] + uses[rare], 1))
     listed, said = np.flatnonzero(open_ & (np.isin(rare, tags) | np.isin(common, tags))), set()
     for at in listed[np.lexsort((-uses[into[listed]], -scores[listed]))]:
         if rare[at] not in said:
@@ -115,6 +115,6 @@ def _unjudged(tagging: Tagging, tags: Ints) -> Iterator[Finding]:
         if np.isnan(aucs[tag]):
             why = "this run has no evidence from pictures"
         else:
-            why = "too few to tell" if uses[tag] < FEW else "pictures do not predict it"
+            why = "too few to tell" if uses[tag] < FEW else "pictures do not predict it well enough"
         reason = f"{counted(uses[tag], 'photo')}; {why}"
         yield Finding("unjudged", None, tagging.names([tag])[0], float(np.nan_to_num(aucs[tag], nan=0.5)), reason)

@@ -8,7 +8,7 @@ import numpy as np
 from tagscout.core.arrays import Floats, Ints, State, lookup, rows_of, sample, with_data
 from tagscout.core.errors import UserError
 from tagscout.core.protocols.tags import Observed
-from tagscout.plugins.prior.signals import Context, Signals, dots
+from tagscout.plugins.prior.context import Context, dots
 
 GROUP = 4096  # tags calibrated at once
 CASES = 1 << 20  # sampled pairs for a group, within these photos a tag:
@@ -19,7 +19,7 @@ UNSURE, SURE = 0.7, 0.85  # between these AUCs, untyped photos come to compete w
 
 @dataclass(frozen=True)
 class Evidence:
-    """T = σ((log-odds that the tag is typed on such a picture − half its base log-odds) / 2).
+    """T = σ(1 + (log-odds that the tag is typed on such a picture − half its base log-odds) / 2).
 
     The log-odds come from two signals (`Signals`), weighed tag by tag (`calibration.fit`). Half the base rate is
     taken out, so that a tag is high where it is both likely and likelier than elsewhere. An untyped pair loses
@@ -42,19 +42,20 @@ class Evidence:
                 raise UserError(f"prior.{name} is {getattr(self, name)}. Give a number from 0.")
 
     def fit(self, seen: Observed) -> State:
-        from tagscout.plugins.prior import calibration
+        from tagscout.plugins.prior import calibration  # late: a search needs neither
+        from tagscout.plugins.prior.signals import Signals
 
         tags, photos = seen.collection.tags, rows_of(seen.collection.tags)
         visible, accepted = seen.index.present[photos], lookup(seen.collection.verdicts, photos, tags.indices) > 0
         if not visible.any():
             return {"typed": np.where(accepted, 1, 0.5).astype(np.float32)}
         signals = Signals.of(seen, self._context, self.ridge)
-        carried, echo = signals.of_typed()
-        uses, everyone = np.bincount(tags.indices, signals.voices[photos], tags.shape[1]), len(signals.speakers)
+        (carried, echo), speakers = signals.of_typed(), signals.speakers
+        uses, everyone = np.bincount(tags.indices, signals.voices[photos], tags.shape[1]), len(speakers)
         carriers = with_data(tags, np.arange(tags.nnz, dtype=np.int32)).T.tocsr()
         model, predictable = np.zeros((len(uses), 3), np.float32), np.full(len(uses), 0.5, np.float32)
         for group in _groups(uses, signals.names >= 0):
-            theirs, others = carriers[group], sample(signals.speakers, np.clip(CASES // len(group), FEWEST, MOST))
+            theirs, others = carriers[group], sample(speakers, np.clip(CASES // len(group), FEWEST, MOST))
             voices, sampled = signals.voices[theirs.indices], signals.of_sample(group, others)
             cases = calibration.Cases(rows_of(theirs), voices, carried[:, theirs.data], *sampled, everyone)
             model[group] = calibration.fit(cases, self.shrinkage)
@@ -69,16 +70,16 @@ class Evidence:
         np.minimum.at(lowest, tags.indices, typed)
         typed[accepted] = 1
 
-        weights, scales = signals.use
+        weights = signals.use
         weights *= model[:, 2:]
         weights[seen.texts.tags] += model[seen.texts.tags, 1:2] * signals.name
         return {
             "typed": typed,
             "predictable": predictable,
             "weights": weights,
-            "bias": model[:, 0] - base / 2 - weights @ signals.mean - self.untyped,
+            "bias": model[:, 0] - base / 2 - weights @ signals.space.mean - self.untyped,
             "photo_echo": echo,
-            "tag_echo": model[:, 2] * scales,
+            "tag_echo": model[:, 2] * signals.scales,
             "ceiling": (uses > 0) * lowest ** np.clip((SURE - predictable) / (SURE - UNSURE), 0, 1),
         }
 
@@ -98,8 +99,7 @@ class Evidence:
     def describe(self, seen: Observed, learned: State, vector: Floats, near: Ints) -> Floats:
         if "weights" not in learned:
             return np.zeros(len(seen.collection.vocabulary), np.float32)
-        around = seen.index.vectors[near[: self.k]].mean(axis=0) if self.k else vector
-        blended = (vector + self.context * around) / (1 + self.context)
+        blended = self._context.outside(seen, vector, near)
         return _score(learned["weights"] @ blended + learned["bias"]) * learned["ceiling"]
 
     @property
@@ -108,7 +108,7 @@ class Evidence:
 
 
 def _score(odds: Floats) -> Floats:
-    return 1 / (1 + np.exp(-np.clip(odds / 2, -15, 15)))
+    return 1 / (1 + np.exp(-np.clip(1 + odds / 2, -15, 15)))
 
 
 def _groups(uses: Floats, named: Floats) -> Iterator[Ints]:

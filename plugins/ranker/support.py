@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tagscout.core.arrays import Floats, Ints, Sparse, lookup, rows_of, sample, with_data
-from tagscout.core.graphs import System, between, kept, normalised, photo_term, tag_term
+from tagscout.core.graphs import System, kept, normalised, photo_term, tag_term, through
 from tagscout.core.protocols.tags import Problem
 
 GRID_X, GRID_T = (0, 0.1, 0.5), (0, 0.1, 0.3, 1)  # the last of each is the paper's
@@ -32,13 +32,7 @@ class Support:
             rows = rows_of(near)
             t = t + lambda_x * np.bincount(rows, near.data * lookup(w, near.indices, tags[rows]), len(photos))
         if lambda_t:
-            own = w[photos]
-            rows = rows_of(own)
-            if (tags == tags[:1]).all() and len(tags):
-                links = self.tag_graph[tags[:1]].toarray()[0, own.indices]
-            else:
-                links = between(self.tag_graph, tags[rows], own.indices)
-            t = t + lambda_t * np.bincount(rows, own.data * links * (own.indices != tags[rows]), len(photos))
+            t = t + lambda_t * through(w, self.tag_graph, photos, tags)
         return t / (1 + lambda_x + lambda_t * self.tag_diagonal[tags])
 
 
