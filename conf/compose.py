@@ -18,7 +18,7 @@ from types import UnionType
 from typing import Any, cast, get_type_hints
 
 from tagscout.conf import outside
-from tagscout.conf.settings import check_tag_settings
+from tagscout.conf.settings import check_hunt_settings, check_tag_settings
 from tagscout.core.errors import UserError, unknown
 
 MOST_VARIANTS = 256
@@ -77,6 +77,7 @@ class Config:
         for plugin in chosen + self.readers():
             plugin.build()
         check_tag_settings(self.values)
+        check_hunt_settings(self.values)
         if type(keep := self["prune"]["keep"]) is not int or keep < 1:
             raise UserError(f"prune.keep is {keep!r}. Give a whole number, 1 or more.")
 

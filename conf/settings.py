@@ -12,3 +12,12 @@ def check_tag_settings(values: dict) -> None:
             raise UserError(f"{group}.{key} is {values[group][key]!r}. Give a whole number from {least}.")
     if "TAG" not in str(values["tag_texts"]["prompt"]):
         raise UserError("tag_texts.prompt must have TAG where the tag goes, as in: a photo of TAG")
+
+
+def check_hunt_settings(values: dict) -> None:
+    settings = values["hunts"]
+    for key, least in {"budget": 0, "results": 1, "runs": 1, "repeats": 1, "points": 1}.items():
+        if (settings[key] is not None or key == "points") and (type(settings[key]) is not int or settings[key] < least):
+            raise UserError(f"hunts.{key} is {settings[key]!r}. Give a whole number from {least}.")
+    if (ratio := settings["ratio"]) is not None and (type(ratio) not in (int, float) or not 0 < ratio < 1e9):
+        raise UserError(f"hunts.ratio is {ratio!r}. Give a number above 0.")

@@ -122,7 +122,7 @@ class Opinion(Generic[Photo]):
             return cls({photo: Tally(None, count) for photo, count in counts.items()}, {})
         (photos, item), (workers, worker) = (np.unique(side, return_inverse=True) for side in zip(*votes, strict=True))
         agreed = aggregator.aggregate(Votes(item, worker, np.fromiter(votes.values(), bool)))
-        beliefs = dict(zip(photos.tolist(), agreed.belief.tolist(), strict=True))
+        beliefs = dict(zip(photos.tolist(), agreed.belief.round(9).tolist(), strict=True))  # a tie is exactly 0.5
         tallies = {photo: Tally(beliefs.get(photo), count) for photo, count in counts.items()}
         return cls(tallies, dict(zip(workers.tolist(), agreed.reliability.tolist(), strict=True)))
 

@@ -19,7 +19,6 @@ from tagscout.tasks.run import Run
 from tagscout.tasks.stage import stage
 
 USUAL = {"budget": 10, "results": 50, "runs": 40}  # where neither the config nor --hunts says
-LEAST = {"budget": 0, "results": 1, "runs": 1, "repeats": 1, "points": 1}
 
 Truth = dict[str, list[str]]
 
@@ -35,17 +34,19 @@ def score_hunts(
 ) -> Scores:
     """Select questions, have the crowd answer them, and count the matches among the results."""
     snapshot = Snapshot(run.store, run.source, Config(**config), keys)
-    settings, seed, crowd = _checked(config["hunts"]), config["evaluation"]["seed"], _crowd(snapshot.config, truth)
+    settings, seed = snapshot.config["hunts"], snapshot.config["evaluation"]["seed"]
+    crowd = _crowd(snapshot.config, truth)
     if hunts is None:
         hunts = list(islice(_drawn(snapshot, truth, np.random.default_rng(seed)), settings["runs"] or USUAL["runs"]))
     if not (hunts := hunts[: settings["runs"]]):
         return Scores([], {})
     plans = [_plan(snapshot, hunt, truth or {}, settings, (seed, number)) for number, hunt in enumerate(hunts)]
-    marks = np.unique(np.linspace(0, max(plan.budget for plan in plans), settings["points"] + 1).round()).astype(int)
+    longest = max(plan.budget for plan in plans)
+    marks = np.linspace(0, longest, min(settings["points"], longest) + 1).round().astype(int)
     play = partial(simulate, Search.of(snapshot, snapshot.config, [], 1), crowd, settings["repeats"], marks.tolist())
     outcomes = list(run.track(run.spread(play, plans), len(plans)))
 
-    curve = np.full((len(plans), marks[-1] + 1), np.nan)
+    curve = np.full((len(plans), longest + 1), np.nan)
     curve[:, marks] = [[_matches(outcome, mark) for mark in marks] for outcome in outcomes]
     figures = {
         "matches": curve[:, -1],
@@ -56,15 +57,6 @@ def score_hunts(
     ceilings = [min(plan.results, len(plan.truth)) for plan in plans]
     overall = {"ceiling": float(np.mean(ceilings))} if crowd.needs_truth else {}
     return Scores([f"{hunt['entity']}: {hunt['example']}" for hunt in hunts], figures, overall, curve)
-
-
-def _checked(settings: dict[str, Any]) -> dict[str, Any]:
-    for name, least in LEAST.items():
-        if (value := settings[name]) is not None and (type(value) is not int or value < least):
-            raise UserError(f"hunts.{name} is {value!r}. Give a whole number from {least}.")
-    if (ratio := settings["ratio"]) is not None and (type(ratio) not in (int, float) or not 0 < ratio < np.inf):
-        raise UserError(f"hunts.ratio is {ratio!r}. Give a number above 0.")
-    return settings | {"points": settings["points"] or 1}
 
 
 def _crowd(config: Config, truth: Truth | None) -> Crowd:
