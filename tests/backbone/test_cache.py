@@ -37,7 +37,7 @@ def test_a_second_run_computes_nothing(run):
 def test_a_then_b_then_a(run):
     a = scores(run.first)
     typed = run("ranker=typed")
-    assert "ranking" in computed(typed) <= {"ranking", "probability"}
+    assert "ranking" in computed(typed) <= {"ranking", "findings", "probability"}
     assert scores(typed) != a
     back = run()
     assert computed(back) == set()

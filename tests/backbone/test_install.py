@@ -36,7 +36,7 @@ def install(requirement, folder):
     (next(folder.glob("env/lib/*/site-packages")) / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     options = ["--no-deps", "--no-build-isolation", "--no-index", "--ignore-installed"]
     call(python, "-m", "pip", "install", *options, requirement, cwd=folder)
-    leaks = f"import importlib.util as u; print([name for name in {LAYERS + ['tests']} if u.find_spec(name)])"
+    leaks = f"import importlib.util as u; print([name for name in {[*LAYERS, 'tests']} if u.find_spec(name)])"
     assert call(python, "-c", leaks, cwd=folder).strip() == "[]"
     assert str(folder / "env") in call(python, "-c", "import tagscout.tasks as t; print(t.__file__)", cwd=folder)
     return python.with_name("tagscout")
