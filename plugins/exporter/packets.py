@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from typing import TypeAlias
 from xml.parsers import expat
 from xml.sax.saxutils import escape, quoteattr
 
 from tagscout.plugins.reader.metadata.values import BrokenError
 from tagscout.plugins.reader.metadata.xmp import DIGIKAM_PATHS, LIGHTROOM_PATHS, RDF, SUBJECT
+
+Span: TypeAlias = tuple[int, int]
 
 # Each property's prefix, and its kind of list.
 PROPERTIES = {SUBJECT: ("dc", "Bag"), LIGHTROOM_PATHS: ("lr", "Bag"), DIGIKAM_PATHS: ("digiKam", "Seq")}
@@ -16,6 +19,7 @@ _OPENING = (
     f'<x:xmpmeta xmlns:x="adobe:ns:meta/">\n <rdf:RDF {_RDF}>\n  <rdf:Description rdf:about="">\n   '
 )
 _CLOSING = '\n  </rdf:Description>\n </rdf:RDF>\n</x:xmpmeta>\n<?xpacket end="w"?>\n'
+BLANK = (_OPENING + _CLOSING).encode()
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _TAG = re.compile(rb"""<(?:[^>"']|"[^"]*"|'[^']*')*+>""")
 _ATTRIBUTE = re.compile(rb"""\s+(?:[^\s=:]+:)?([^\s=:]+)\s*=\s*(?:"[^"]*"|'[^']*')""")
@@ -48,11 +52,11 @@ def _property(name: str, values: Sequence[str]) -> str:
     return f"{opening}\n    <rdf:{kind}>\n{items}    </rdf:{kind}>\n   </{prefix}:{local}>"
 
 
-def _find_keywords(packet: bytes) -> tuple[list[tuple[int, int]], list[tuple[int, int]], int, str]:
+def _find_keywords(packet: bytes) -> tuple[list[Span], list[Span], int, str]:
     """Where keywords stand as elements and as attributes, where the RDF closes, and what it is about."""
     parser = expat.ParserCreate(namespace_separator="}")
     opened: list[tuple[str, int, dict[str, str]]] = []
-    spans, attributes, ends, abouts = [], [], [], [""]
+    spans, attributes, ends, abouts = list[Span](), list[Span](), list[int](), [""]
 
     def close(_: str) -> None:
         (name, start, values), above = opened.pop(), [name for name, _, _ in opened[-2:]]

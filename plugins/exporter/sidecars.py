@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from tagscout.core.text import fold
-from tagscout.plugins.exporter.packets import with_keywords
+from tagscout.plugins.exporter.packets import BLANK, with_keywords
 from tagscout.plugins.pictures import RAW_SUFFIXES
 from tagscout.plugins.reader.folders.shots import shots_in, suffix_of
 from tagscout.plugins.reader.folders.walk import listing_of
@@ -41,7 +41,7 @@ class Sidecars:
 
 def _sidecars_in(folder: Path) -> dict[str, list[str]]:
     shots, _ = shots_in(listing_of(folder))
-    uses, found = Counter(file for shot in shots for file in shot.sidecars), {}
+    uses, found = Counter(file for shot in shots for file in shot.sidecars), dict[str, list[str]]()
     for shot in shots:
         has_raw = any(suffix_of(file.path) in RAW_SUFFIXES for file in shot.pictures)
         own = [file.path for file in shot.sidecars if suffix_of(file.path) == ".xmp" and (uses[file] == 1 or has_raw)]
@@ -79,4 +79,7 @@ class Sidecar:
         return list(tags.values()), distinct(paths + [path for others in ending.values() for path in others])
 
     def updated(self, photo: dict[str, Any]) -> bytes:
-        return with_keywords(self.packet, *self.keywords(photo))
+        tags, paths = self.keywords(photo)
+        if not (tags or paths or photo["dropped"]):  # an empty list would say that someone removed the keywords
+            return self.packet or BLANK
+        return with_keywords(self.packet, tags, paths)

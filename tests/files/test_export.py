@@ -64,7 +64,9 @@ def test_every_exporter_keeps_the_contract(form, make, tmp_path, monkeypatch):
     # Adobe Stock has no way to write a comma or a semicolon.
     awkward = [tag for tag in AWKWARD if form != "adobe_stock" or not {",", ";"} & set(tag)]
     for number, tags in enumerate([{"-a.jpg": awkward, "b.jpg": [], "c/c.jpg": ["z", "y"]}, {"d.jpg": awkward[5:6]}]):
-        top = make.tree(tmp_path / "photos", dict.fromkeys(tags, make.picture(xmp=make.xmp(["embedded"]))))
+        top = make.tree(
+            tmp_path / "photos", {name: make.picture(xmp=make.xmp(its[::-1])) for name, its in tags.items()}
+        )
         before, written = contents(top), export_of(top, tags).write(form)
         assert [photo["tags"] for photo in read_back(written.path)] == list(tags.values())
         assert contents(top) == before and not written.notes
@@ -168,7 +170,7 @@ def test_no_id_leads_out_of_the_folder(tmp_path_factory, ids):
 def test_exiftool_reads_new_and_updated_sidecars(make, exiftool, tmp_path):
     files = {"new.jpg": make.picture(), "old.nef": make.picture(form="TIFF"), "shot.nef": make.picture(form="TIFF")}
     top = make.tree(tmp_path / "photos", files | {"old.xmp": make.xmp(["Rex"], attributes=DEVELOPED)})
-    export = export_of(top, dict.fromkeys(files, ["Rex", "犬 & <cat>", "Pets"]), hierarchies=["Pets|Dogs|Rex"])
+    export = export_of(top, {name: ["Rex", "犬 & <cat>", "Pets"] for name in files}, hierarchies=["Pets|Dogs|Rex"])
     found = json.loads(
         exiftool("-json", "-validate", "-warning", "-XMP:all", export.write("xmp", tmp_path / "out").path)
     )

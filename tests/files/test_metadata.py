@@ -73,6 +73,13 @@ def test_what_exiftool_writes_is_read_and_leaves_the_hash(read_folder, make, exi
         assert photo["pixels"] == before[name]["pixels"]
 
 
+def test_iptc_as_imagemagick_puts_it_in_a_png(read_folder, make):
+    record = b"\x1c\x02\x19\x00\x03sun"
+    texts = PngImagePlugin.PngInfo()
+    texts.add_text("Raw profile type iptc", f"\nIPTC profile\n{len(record):8}\n{record.hex()}\n", zip=True)
+    assert read_folder({"a.png": make.picture(form="PNG", pnginfo=texts)})[0]["a.png"]["tags"] == ["sun"]
+
+
 def test_a_turned_photo_has_other_pixels(read_folder, make):
     photos, _ = read_folder({f"{turn}.jpg": make.picture(exif=make.exif(tags={274: turn})) for turn in range(1, 9)})
     assert len({photo["pixels"] for photo in photos.values()}) == 8

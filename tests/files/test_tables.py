@@ -116,6 +116,12 @@ def test_quotes_are_text_in_a_tsv_that_quotes_nothing(read):
     assert read('id\ttitle\na\t"Rex" at home\nb\t"Up', "a.tsv").photos["title"].to_pylist() == ['"Rex" at home', '"Up']
 
 
+def test_names_are_composed_and_ids_are_not(tmp_path):
+    (tmp_path / "a.csv").write_bytes("id,entity\no\u0308,Ko\u0308ln\u00a0Dom".encode())
+    (row,) = read_table(tmp_path / "a.csv", {"id": [], "entity": []}).to_pylist()
+    assert (row["id"], row["entity"]) == ("o\u0308", "K\u00f6ln Dom")
+
+
 def test_other_encodings_are_named(read):
     assert read("id,tags\n1,собака".encode("cp1251"), encoding="cp1251").photos["tags"].to_pylist() == [["собака"]]
 
@@ -240,8 +246,8 @@ def test_lists_survive_a_cell(lists):
 def test_protected_cells_come_back_unchanged(tmp_path_factory, texts):
     assert not any(protect(text).startswith(tuple("=+-@")) for text in texts)
     path = tmp_path_factory.getbasetemp() / "cells.csv"
-    path.write_bytes(as_csv([["id", "text"], *enumerate(map(protect, texts))]).encode())
-    assert read_table(path, {"id": [], "text": []})["text"].to_pylist() == texts
+    path.write_bytes(as_csv([["number", "id"], *enumerate(map(protect, texts))]).encode())
+    assert read_table(path, {"id": []})["id"].to_pylist() == texts
 
 
 @settings(seeded, max_examples=150)

@@ -12,9 +12,10 @@ from typing import Any
 from tagscout.plugins.reader.metadata import tiff
 from tagscout.plugins.reader.metadata.values import MOST_METADATA_BYTES, BrokenError
 
-MOST_SEGMENTS = 1 << 20
+MOST_SEGMENTS, MOST_PNG_TEXTS = 1 << 20, 8
 _XMP, _EXTENDED_XMP = b"http://ns.adobe.com/xap/1.0/\0", b"http://ns.adobe.com/xmp/extension/\0"
 _JPEG_MARKER = re.compile(rb"\xff[^\x00\xff]")
+_PNG_METADATA = re.compile(rb"XML:com\.adobe\.xmp\0|Raw profile type (?i:xmp|exif|app1|iptc|8bim)\0")
 _PNG_PICTURE = (b"IHDR", b"PLTE", b"tRNS", b"IDAT")
 _WEBP_PICTURE = (b"VP8 ", b"VP8L", b"ALPH", b"ANMF")
 
@@ -32,7 +33,7 @@ class Parts:
 
 
 def jpeg_parts(data: Any) -> Parts:
-    parts, view, at, extended = Parts(), memoryview(data), 2, {}
+    parts, view, at, extended = Parts(), memoryview(data), 2, dict[bytes, bytes]()
     for _ in range(MOST_SEGMENTS):
         if not (marker := _JPEG_MARKER.search(data, at)):
             break
@@ -53,7 +54,7 @@ def jpeg_parts(data: Any) -> Parts:
                 parts.xmp.append(body[len(_XMP) :])
             elif body.startswith(_EXTENDED_XMP):  # after its name come a digest, the full size and this piece's offset
                 extended[body[71:75]] = body[75:]
-        elif kind == 0xED:
+        elif kind == 0xED and len(parts.photoshop) < MOST_METADATA_BYTES:
             parts.photoshop += data[at + 2 : end].removeprefix(b"Photoshop 3.0\0")
         elif kind < 0xE0:
             parts.image.append(view[at - 1 : end])
@@ -72,7 +73,7 @@ def png_parts(data: Any) -> Parts:
             parts.image.append(body)
         elif kind == b"eXIf":
             parts.exif = bytes(body).removeprefix(b"Exif\0\0")
-        elif kind in (b"iTXt", b"zTXt", b"tEXt"):
+        elif kind in (b"iTXt", b"zTXt", b"tEXt") and _PNG_METADATA.match(body):
             parts.png_texts.append((kind, body))
         elif kind == b"IEND":
             parts.whole = True
@@ -82,10 +83,8 @@ def png_parts(data: Any) -> Parts:
 
 def unpack_png_texts(parts: Parts) -> None:
     """Add the XMP, and the hexadecimal profiles that ImageMagick and ExifTool write, from a PNG's texts."""
-    for kind, body in parts.png_texts:
+    for kind, body in parts.png_texts[:MOST_PNG_TEXTS]:
         name = bytes(body[:80]).partition(b"\0")[0]
-        if not name.startswith((b"XML:com.adobe.xmp", b"Raw profile type ")):
-            continue
         text, packed = bytes(body[len(name) + 1 :]), kind == b"zTXt"
         if kind == b"iTXt":
             text, packed = text[2:].split(b"\0", 2)[2], bool(text[0])
@@ -94,7 +93,7 @@ def unpack_png_texts(parts: Parts) -> None:
         if packed:
             text = zlib.decompressobj().decompress(text, MOST_METADATA_BYTES + 1)
         profile = name.removeprefix(b"Raw profile type ").lower()
-        if profile in (b"xmp", b"exif", b"app1", b"iptc", b"8bim"):
+        if name.startswith(b"Raw"):
             text = bytes.fromhex(text.split(b"\n", 3)[3].decode())
         if profile.endswith(b"xmp"):
             parts.xmp.append(text)

@@ -1,5 +1,6 @@
 """The one reader of users' tables: sources, truth, hunts, verdicts and answers."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 from pathlib import Path
@@ -14,6 +15,7 @@ from tagscout.plugins.reader.tables.grid import Wanted, as_text
 from tagscout.plugins.reader.tables.json_lines import read_json
 
 MOST_BYTES = 2 << 30
+IDS = ("id", "photo", "example", "file")  # columns that name photos, letter for letter
 DELIMITED = (".csv", ".tsv", ".tab", ".txt")
 JSON = (".jsonl", ".ndjson", ".json")
 PARQUET = (".parquet", ".pq")
@@ -32,13 +34,16 @@ def read_table(
     `columns` maps each name to its other spellings, the likeliest first; letter case, spaces and
     punctuation do not count. A tuple in `required` asks for any one of its columns. Empty cells and absent
     columns are null, and rows with nothing in the wanted columns are left out. The added column `row` is
-    the row's number as a spreadsheet shows it.
+    the row's number as a spreadsheet shows it. Outside `IDS`, texts that look the same are made the same.
     """
-    return read_wanted(Wanted(Path(path), columns, required), encoding)
+    table = read_wanted(Wanted(Path(path), columns, required), encoding)
+    return pa.table(
+        {name: table[name] if name in (*IDS, "row") else _composed(table[name]) for name in table.column_names}
+    )
 
 
 def read_wanted(wanted: Wanted, encoding: str | None) -> pa.Table:
-    """As `read_table`, but the lists and numbers that `wanted` asks for skip the detour through text."""
+    """As `read_table`, but spellings stay, and so do the lists and numbers that `wanted` asks for."""
     path, suffix = wanted.path, wanted.path.suffix.lower()
     try:
         if path.stat().st_size > MOST_BYTES:
@@ -58,6 +63,13 @@ def read_wanted(wanted: Wanted, encoding: str | None) -> pa.Table:
     table = pa.table(columns | {"row": found["row"]})
     filled = reduce(pc.or_, (column.is_valid() for column in columns.values()))
     return table if pc.all(filled).as_py() else table.filter(filled)
+
+
+def _composed(texts: pa.ChunkedArray) -> pa.Array:
+    """With accents joined to their letters, and plain spaces."""
+    encoded = texts.combine_chunks().dictionary_encode()
+    spellings = [unicodedata.normalize("NFC", text).replace("\u00a0", " ") for text in encoded.dictionary.to_pylist()]
+    return pa.array(spellings, pa.string()).take(encoded.indices)
 
 
 def _trimmed(texts: pa.ChunkedArray) -> pa.ChunkedArray:
