@@ -1,4 +1,4 @@
 _target_: tagscout.plugins.ranker.ciar.Ciar
-k: 100 # photos in the density
-bandwidth: 0.25 # σ², as a share of the mean squared distance
+k: 200 # photos in the density
+bandwidth: 1.0 # σ², as a share of the mean squared distance
 damping: 0.5 # the chance of a step rather than a restart

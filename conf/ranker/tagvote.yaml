@@ -1,2 +1,2 @@
 _target_: tagscout.plugins.ranker.tagvote.TagVote
-k: 100 # voters
+k: 200 # voters

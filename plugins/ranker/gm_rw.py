@@ -6,23 +6,26 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from tagscout.core.arrays import Floats, lookup, with_data
+from tagscout.core.arrays import Floats, blocks, lookup, rows_of, sample, with_data
 from tagscout.core.errors import UserError
+from tagscout.core.index import Index
 from tagscout.core.protocols.running import Spread
 from tagscout.core.protocols.tags import Problem, Ranking
 from tagscout.plugins.ranker.nearby import by_tag_count, check_walk, mean_squared_distance, scaled, walk
 
 MOST_BYTES = 8e9
 PRODUCTS_A_SECOND = 3e7  # of two photos' vectors, with their bookkeeping; only for the estimate
-BLOCK = 1 << 24
+BLOCK, SAMPLE = 1 << 24, 4096
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class GmRw:
-    """Start from p(x | t), the mean of K(x, y) over the other photos y that carry t; then walk over the photo's tags.
+    """Start from p(x | t) / p(x), then walk over the photo's tags.
 
+    p(x | t) is the mean of K(x, y) over the other photos y that carry t, and p(x) that over all photos. The source
+    drops p(x), which changes no photo's order of tags; with it, scores also compare between photos.
     K(x, y) = exp(−‖x − y‖² / σ²), with σ² = `bandwidth` × the mean squared distance. Two tags are linked by
     `visual` × the likeness of their `exemplars` nearest carriers, plus the rest × their link in the tag graph.
     Cost: Σ (photos with a tag)², and a vector in memory for each typed pair.
@@ -50,6 +53,7 @@ class GmRw:
                 pairs = carriers.data[seen]
                 density[pairs], centres[pairs] = self._among(vectors[carriers.indices[seen]], spacing)
 
+        density /= self._crowding(problem.index, spacing)[rows_of(tags)]
         scores = np.zeros(tags.nnz)
         for _, pairs in by_tag_count(tags):
             # The mean squared distance between two sets of unit vectors is 2 − 2 × the product of their centres.
@@ -59,6 +63,15 @@ class GmRw:
             scores[pairs] = walk(self.visual * alike + (1 - self.visual) * linked, density[pairs], self.damping)
         return Ranking(scaled(scores))
 
+    def _kernel(self, similarities: Floats, spacing: float) -> Floats:
+        return np.exp((2 * similarities - 2) / (self.bandwidth * spacing))
+
+    def _crowding(self, index: Index, spacing: float) -> Floats:
+        """p(x), estimated on a sample."""
+        others = index.vectors[sample(np.arange(len(index.vectors)), SAMPLE)].T
+        means = [self._kernel(part @ others, spacing).mean(axis=1) for part in blocks(index.vectors, BLOCK // SAMPLE)]
+        return np.maximum(np.concatenate(means), 1e-30)
+
     def _among(self, vectors: Floats, spacing: float) -> tuple[Floats, Floats]:
         """For each carrier of one tag: its density among the others, and the centre of its exemplars."""
         count, k = len(vectors), min(self.exemplars, len(vectors) - 1)
@@ -66,7 +79,7 @@ class GmRw:
         for rows in np.array_split(np.arange(count), 1 + count * count // BLOCK):
             similar = vectors[rows] @ vectors.T
             similar[np.arange(len(rows)), rows] = -np.inf
-            densities.append(np.exp((2 * similar - 2) / (self.bandwidth * spacing)).sum(axis=1) / (count - 1))
+            densities.append(self._kernel(similar, spacing).sum(axis=1) / (count - 1))
             chosen = np.argpartition(similar, -k)[:, -k:].ravel()
             mean = np.full(len(chosen), 1 / k, np.float32), chosen, np.arange(len(rows) + 1) * k
             centres.append(csr_array(mean, shape=similar.shape) @ vectors)

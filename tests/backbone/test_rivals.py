@@ -101,6 +101,7 @@ def test_gm_rw_walks_from_the_density():
         own = np.flatnonzero(typed[photo])
         carriers = [nearest[photo][typed[nearest[photo], tag]] for tag in own]
         density = np.array([np.exp(-distances[photo, c] / (0.5 * distances.mean())).mean() for c in carriers])
+        density /= np.exp(-distances[photo] / (0.5 * distances.mean())).mean()
         apart = np.array([[distances[np.ix_(a[:3], b[:3])].mean() for b in carriers] for a in carriers])
         links = 0.8 * np.exp(-apart / distances.mean()) + 0.2 * problem.tag_graph.toarray()[np.ix_(own, own)]
         expected += list(settled(links, density, 0.5))
