@@ -66,12 +66,16 @@ def _score(run: Run, config: Config, inputs: dict[str, Key], truth: Any, hunts: 
     def load(key: Key) -> Scores:
         return outputs.load(run.store, key, Scores)
 
-    tags = load(score_tags(run, keys=keys, config=asdict(config), truth=truth or {}))
+    # Without what only hunts use, so that a sweep of hunts scores the tags once.
+    for_tags = Config(
+        {name: part for name, part in config.values.items() if name not in (*HUNT_PLUGINS, "hunts")}, {}, []
+    )
+    tags = load(score_tags(run, keys=keys, config=asdict(for_tags), truth=truth or {}))
     if not tags.cases and outputs.load(run.store, keys["collection"])["tags"].nnz:
         share, seed = config["evaluation"]["hidden"], config["evaluation"]["seed"]
         fewer = samples.hide_tags(run, ingested=inputs["ingest"], share=share, seed=seed)
         blind = pipeline.analyse(run, config, inputs | {"ingest": fewer}, Decisions())
-        tags = load(score_hidden_tags(run, keys=blind, config=asdict(config), whole=keys["collection"]))
+        tags = load(score_hidden_tags(run, keys=blind, config=asdict(for_tags), whole=keys["collection"]))
     if outputs.load(run.store, keys["collection"])["tags"].nnz:
         seconds = outputs.description(run.store, keys["ranking"]).get("seconds")
         scores["tags"] = replace(tags, overall=tags.overall | {"ranking_seconds": seconds})
