@@ -29,7 +29,10 @@ def suggest(tagging: Tagging, photo_or_file: hunt_examples.Given, top: int | Non
     else:
         row = np.array([example.photo])
         vector, settled = run.index.vectors[example.photo], [*tagging.pairs(row).tags, *tagging.verdicts[row].indices]
-        near = (run.index.others(k, row) if k > run.neighbours.photos.shape[1] else run.neighbours.take(row)).photos[0]
+        near = run.neighbours.photos[example.photo]
+        if k > len(near) and run.index.present[example.photo]:
+            near = run.index.nearest(vector[None], k + 1).photos[0]
+            near = near[near != example.photo][:k]
     near = near[near >= 0]
 
     scores = np.zeros(len(tagging.standing))
