@@ -7,8 +7,8 @@ defaults:
   - clusterer: bisecting
   - prior: evidence
   - ranker: twtv
-  - probability: paper
-  - selector: low_hanging
+  - probability: learned
+  - selector: adaptive
   - crowd: perfect
   - aggregator: dawid_skene
   - runner: threads

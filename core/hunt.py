@@ -19,6 +19,8 @@ from tagscout.core.arrays import Floats, Ints, State, best
 from tagscout.core.errors import UserError
 from tagscout.core.protocols.hunts import Chances, Clues, Example, Probability, Selector, View
 
+DOUBT = 0.05  # f is never taken to be surer than this against what people said
+
 
 @dataclass(frozen=True)
 class Tally:
@@ -56,6 +58,11 @@ def as_they_stand(f: Chances) -> Floats:
     return f(np.empty((1, 0), np.intp), np.empty((1, 0), bool))[0]
 
 
+def heard(chances: Floats, beliefs: Floats | float) -> Floats:
+    """Chances after answers that, from even odds, would have led to `beliefs` (Bayes' rule)."""
+    return chances * beliefs / (chances * beliefs + (1 - chances) * (1 - beliefs))
+
+
 @dataclass(frozen=True)
 class Standing:
     """One moment of a hunt. Copies of a picture share its answers, and only one of them is ever asked about."""
@@ -87,7 +94,8 @@ class Standing:
     @cached_property
     def chances(self) -> Floats:
         """Each candidate's probability of being a match."""
-        return np.where(np.isnan(self.beliefs), as_they_stand(self.f), self.beliefs)
+        chances = as_they_stand(self.f).astype(float)
+        return np.where(np.isnan(self.beliefs), chances, heard(chances.clip(DOUBT, 1 - DOUBT), self.beliefs))
 
     def view(self, size: int, budget: int, barred: Collection[int] = (), reliability: float = 1.0) -> View:
         """What a selector may see; `questions` explains the arguments."""
@@ -136,7 +144,7 @@ class Standing:
 
     def results(self) -> list[Found]:
         """The likeliest photos, confirmed ones first. Their probabilities add up to the matches to expect."""
-        confirmed, kept = self.beliefs >= 0.5, np.flatnonzero(~(self.beliefs < 0.5))
+        confirmed, kept = self.beliefs > 0.5, np.flatnonzero(~(self.beliefs < 0.5))
         places = kept[best((self.chances + 2 * confirmed)[kept], self.quest.wanted)]
         columns = (self.f.candidates[places], self.chances[places], confirmed[places])
         return [Found(*row) for row in zip(*(column.tolist() for column in columns), strict=True)]
@@ -146,6 +154,8 @@ class Standing:
         place = int(np.searchsorted(self.f.candidates, photo))
         if np.isnan(self.beliefs[place]):
             return self.f.reason(place)
+        if self.beliefs[place] == 0.5:
+            return "the answers disagree"
         return "confirmed" if photo in self.answers else "a copy of a confirmed photo"
 
     @property

@@ -8,7 +8,7 @@ from typing import Self
 
 from tagscout.conf.compose import Config
 from tagscout.core.answers import Opinion, Said
-from tagscout.core.arrays import State
+from tagscout.core.arrays import State, with_data
 from tagscout.core.errors import UserError
 from tagscout.core.hunt import Quest, Standing
 from tagscout.core.protocols.crowds import Aggregator
@@ -66,7 +66,8 @@ class Moment:
 
 
 def _clues(snapshot: Snapshot) -> Clues:
-    return Clues(snapshot.collection, snapshot.index, snapshot.neighbours)
+    relevance = with_data(snapshot.collection.tags, snapshot.output("ranking")["scores"])
+    return Clues(snapshot.collection, snapshot.index, snapshot.neighbours, relevance)
 
 
 @lru_cache(maxsize=2)

@@ -42,6 +42,7 @@ class Chances(Protocol):
         """Each candidate's chance (s × c) under s suppositions: in each row, `asked` got the answers `said`.
 
         Both are s × m, and m may be 0. With `alone`, the examples and the real answers are forgotten.
+        With nothing supposed, an answered photo's chance leaves its own answers out.
         """
 
     def reason(self, place: int) -> str:
@@ -66,7 +67,7 @@ class View:
     """What a selector sees of a hunt. Every array has one entry for each of `f.candidates`."""
 
     f: Chances
-    chances: Floats  # as they stand; for an answered photo, its belief
+    chances: Floats  # as they stand; for an answered photo, f and its belief together
     beliefs: Floats  # what its answers aggregate to; NaN without a yes or a no
     counts: Ints  # answers so far, "can't tell" included
     allowed: Bools  # may go to this worker: not pending, not theirs already, not a copy of another

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from tagscout.core.arrays import Floats, Ints, Sparse, State, ones, rows_of
+from tagscout.core.arrays import Bools, Floats, Ints, Sparse, State, ones, rows_of
 from tagscout.core.collection import FACETS, Collection
 from tagscout.core.photos import photo_table
 from tagscout.core.protocols.hunts import Clues, Example
@@ -64,6 +64,10 @@ class Catalogue:
         """Each name's place in `KINDS`; one more than the last for cells and the name of dated photos."""
         return np.searchsorted(self.starts, names, "right") - 1
 
+    def among(self, names: Ints, kinds: Sequence[str]) -> Bools:
+        """Which names are of these kinds."""
+        return np.array([kind in kinds for kind in (*KINDS, None)])[self.kind(names)]
+
     def uses(self, names: Ints) -> Ints:
         """How many photos have each name."""
         bounds = (names.astype(np.int64) + np.array([[0], [1]])) * len(self.clues.collection)
@@ -97,13 +101,13 @@ class Catalogue:
             return example.vector
         return np.zeros(vectors.shape[1], np.float32) if example.photo is None else vectors[example.photo]
 
-    def sharing(self, profiles: Profiles, reach: int, among: Ints | None = None) -> tuple[Ints, Ints]:
+    def sharing(self, profiles: Profiles, reach: int, only: Ints | None = None) -> tuple[Ints, Ints]:
         """For each entry of `profiles.names`, the name's `reach` holders nearest in time: (entry, photo).
 
-        `among` is a part of the state's "holders", to look at those only.
+        `only` is a part of the state's "holders", to look at those only.
         """
         names, photos, n = profiles.names, profiles.photos, len(self.clues.collection)
-        holders = self.state["holders"] if among is None else among
+        holders = self.state["holders"] if only is None else only
         when = np.searchsorted(self.state["times"], profiles.taken_at)
         turn = np.where(photos >= 0, self.state["turn"][photos], when)[rows_of(names)]
         base = names.indices.astype(np.int64) * n

@@ -13,7 +13,8 @@ from tagscout.plugins.probability.catalogue import KINDS, Catalogue, Profiles
 from tagscout.plugins.probability.overlaps import DAY, compact, in_words, km_apart, seconds_apart
 
 OVERLAPS = (*KINDS, "time", "distance", "looks")
-SAMPLED_PHOTOS, SAMPLED_REACH = 64, 16  # the edges that give each overlap's mean and variance
+SAMPLED_PHOTOS = 64  # their edges give each overlap's mean and variance
+REACH = 16  # edges followed for each name of a photo that is not a match
 SECOND_LIST = 20  # the likeliest candidates, whose own surroundings are candidates too
 
 
@@ -24,7 +25,7 @@ class Paper:
         f(i) = (Π_{j ∈ top M} g(i, j))^(1/M)        g(i, j) = (Π_k Φ((overlapₖ(i, j) − μₖ) / σₖ))^(1/K)
 
     k runs over the K kinds of overlap that vary in the collection, and μ and σ are taken over a sample of its edges.
-    `floor` stands in for a missing overlap. Source: Verroios, "Detecting Entities in Images using Metadata and the
+    `floor` stands in for a missing overlap, and g is scaled to lie above it. Source: Verroios, "Detecting Entities in Images using Metadata and the
     Crowd", section 5. Cost: O(matches × candidates).
     """
 
@@ -38,13 +39,10 @@ class Paper:
             raise UserError("probability.top and candidates must be 1 or more, and floor between 0 and 1.")
 
     def train(self, clues: Clues) -> State:
-        catalogue, n, edges = Catalogue.of(clues), len(clues.collection), []
-        for photo in np.random.default_rng(0).permutation(n)[:SAMPLED_PHOTOS, None]:
-            others = np.setdiff1d(_around(catalogue, catalogue.profiles(photo), SAMPLED_REACH), photo)
-            rows = np.r_[photo, others]
-            edges.append(
-                _overlaps(catalogue, catalogue.profiles(rows), clues.index.vectors[rows], np.array([0]))[:, 0, 1:]
-            )
+        catalogue, vectors, edges = Catalogue.of(clues), clues.index.vectors, []
+        for photo in np.random.default_rng(0).permutation(len(vectors))[:SAMPLED_PHOTOS, None]:
+            rows = np.r_[photo, np.setdiff1d(_around(catalogue, photo), photo)]
+            edges.append(_overlaps(catalogue, catalogue.profiles(rows), vectors[rows], np.array([0]))[:, 0, 1:])
         sample = np.hstack(edges) if sum(edge.size for edge in edges) else np.zeros((len(OVERLAPS), 1))
         return {
             **catalogue.state,
@@ -69,7 +67,7 @@ class Paper:
         reach = max(size // len(matches.photos), least + len(known))
         wide = over(np.setdiff1d(np.r_[catalogue.sharing(matches, reach)[1], catalogue.alike(looks, reach)], known))
         first = wide.candidates[best(wide(np.empty((1, 0), int), np.empty((1, 0), bool))[0], size)]
-        second = _around(catalogue, catalogue.profiles(first[:SECOND_LIST]), SAMPLED_REACH)
+        second = _around(catalogue, first[:SECOND_LIST])
         second, links = np.unique(second[~np.isin(second, np.r_[first, known])], return_counts=True)
         return over(np.unique(np.r_[answered, first, second[best(links, size // 2)]]))
 
@@ -114,17 +112,17 @@ class PaperChances:
             varies = np.flatnonzero(deviation > 1e-6)
             scores = (ndtr((overlaps[kind] - mean[kind]) / deviation[kind]) for kind in varies)
             g = sum(np.log(score + 1e-30) for score in scores) / len(varies) if len(varies) else np.log(0.5)
-            floor = np.log(self.method.floor)
-            g = np.where(overlaps.any(axis=0), np.maximum(g, floor), floor).astype(np.float32)
+            edges = overlaps.any(axis=0) & (self.profiles.photos[new, None] != self.candidates)
+            g = np.log(self.method.floor + (1 - self.method.floor) * edges * np.exp(g), dtype=np.float32)
             self._known.update(zip(new, g, strict=True))
         found = np.array([self._known[row] for row in distinct.tolist()], np.float32)
         return found.reshape(len(distinct), len(self.candidates))[inverse]
 
 
-def _around(catalogue: Catalogue, profiles: Profiles, reach: int) -> Ints:
-    """Photos with an edge to any of these photos of the collection, with repeats."""
-    alike = catalogue.clues.neighbours.photos[profiles.photos, :reach]
-    return np.r_[catalogue.sharing(profiles, reach)[1], alike[alike >= 0]]
+def _around(catalogue: Catalogue, photos: Ints) -> Ints:
+    """Photos with an edge to any of these, with repeats."""
+    alike = catalogue.clues.neighbours.photos[photos, :REACH]
+    return np.r_[catalogue.sharing(catalogue.profiles(photos), REACH)[1], alike[alike >= 0]]
 
 
 def _overlaps(catalogue: Catalogue, profiles: Profiles, vectors: Floats, rows: Ints) -> Floats:

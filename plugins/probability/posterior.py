@@ -1,62 +1,96 @@
-"""A Gaussian process z with unit variance, where a photo is a match if z > 0, given some yes/no answers."""
+"""A Gaussian process z with unit variance, where a photo is a match if z > 0, and what answers do to it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from scipy.special import ndtr
 
 from tagscout.core.arrays import Floats
+from tagscout.core.hunt import heard
 
+MEAN = -1.6  # of z: few photos match
 SWEEPS, DAMPING = 8, 0.7
+SHIFTS, SHIFT_DOUBT = np.linspace(-3, 3, 25), 0.7  # of a hunt's log odds, and their deviation before any answer
+SOFTNESS = 0.1  # lifts smaller than about this keep their order, but no longer their size
 
 
-def tilt(mean: Floats, variance: Floats, belief: Floats) -> tuple[Floats, Floats, Floats]:
-    """How an answer moves N(mean, variance): (the answer's chance, a, b), where the result has the moments
-    mean + a·variance and variance − b·variance²."""
-    deviation = np.sqrt(variance)
-    t, sign = np.clip(mean / deviation, -5, 5), 2 * belief - 1
-    chance = belief * ndtr(t) + (1 - belief) * ndtr(-t)
-    ratio = sign * np.exp(-t * t / 2) / (np.sqrt(2 * np.pi) * chance)
-    return chance, ratio / deviation, np.maximum(ratio * (ratio + t), 0) / variance
+@dataclass(frozen=True)
+class Link:
+    """From z to a probability: odds = (lift / `even`)^`power`, where lift = mean / deviation − MEAN.
+
+    Φ(mean / deviation) would rank alike, but it takes every match for a borderline one, and so doubts too much.
+    """
+
+    even: float
+    power: float
+
+    def __call__(self, mean: Floats, variance: Floats) -> Floats:
+        odds = np.power(lift(mean, variance) / self.even, self.power)
+        return (odds / (1 + odds)).clip(1e-9, 0.999)
+
+    def suited_to(self, chances: Floats, beliefs: Floats) -> Self:
+        """The link with its odds moved, by Bayes' rule, towards answers that it had given these `chances`."""
+        odds = chances / (1 - chances) * np.exp(SHIFTS)[:, None]
+        support = np.log((beliefs * odds + 1 - beliefs) / (1 + odds)).sum(axis=1) - (SHIFTS / SHIFT_DOUBT) ** 2 / 2
+        shift = np.average(SHIFTS, weights=np.exp(support - support.max()))
+        return replace(self, even=float(self.even * np.exp(-shift / self.power)))
+
+
+def lift(mean: Floats, variance: Floats) -> Floats:
+    """How far the answers raise a photo above the rest, in deviations; always above 0."""
+    raw = mean / np.sqrt(np.maximum(variance, 1e-4)) - MEAN
+    return (raw + np.sqrt(raw * raw + SOFTNESS**2)) / 2
+
+
+def tilt(mean: Floats, variance: Floats, yes: Floats) -> tuple[Floats, Floats]:
+    """(a, b) such that N(mean, variance), cut at 0 and with the share `yes` above it, has the moments
+    mean + a·variance and variance − b·variance². An answer never widens it."""
+    t = np.clip(mean / np.sqrt(variance), -5, 5)
+    ratio = np.exp(-t * t / 2) / np.sqrt(2 * np.pi) * (yes / ndtr(t) - (1 - yes) / ndtr(-t))
+    return ratio / np.sqrt(variance), np.maximum(ratio * (ratio + t), 0) / variance
 
 
 @dataclass(frozen=True)
 class Posterior:
-    """For a photo with covariances k to the answered ones: mean = prior + k·pull, variance = 1 − ‖root·k‖²."""
+    """For a photo with covariances k to the answered ones: mean = MEAN + k·pull, variance = 1 − ‖root·k‖²."""
 
     pull: Floats
     root: Floats
+    unheard: tuple[Floats, Floats]  # each answered photo's mean and variance, given all answers but its own
 
     @classmethod
-    def of(cls, covariance: Floats, prior: float, beliefs: Floats) -> Self:
+    def of(cls, covariance: Floats, beliefs: Floats, link: Link) -> Self:
         """By expectation propagation (Rasmussen and Williams, section 3.6), all sites at once. Cost: O(answers³)."""
         precision, shift, eye = np.zeros(len(beliefs)), np.zeros(len(beliefs)), np.eye(len(beliefs))
         for _ in range(SWEEPS):
             joint = np.linalg.solve(eye + covariance * precision, covariance)
-            variance = 1 / (1 / joint.diagonal() - precision)  # of each photo, given all answers but its own
+            variance = 1 / (1 / joint.diagonal() - precision)
             mean = variance * (joint @ shift / joint.diagonal() - shift)
-            _, a, b = tilt(prior + mean, variance, beliefs)
+            a, b = tilt(MEAN + mean, variance, heard(link(MEAN + mean, variance), beliefs))
             shrink = 1 - b * variance
             precision += DAMPING * (b / shrink - precision)
             shift += DAMPING * ((a + b * mean) / shrink - shift)
         scale = np.sqrt(precision)
         root = np.linalg.solve(np.linalg.cholesky(eye + covariance * np.outer(scale, scale)), np.diag(scale))
-        return cls(shift - root.T @ (root @ (covariance @ shift)), root)
+        return cls(shift - root.T @ (root @ (covariance @ shift)), root, (MEAN + mean, variance))
 
 
 def in_turn(mean: Floats, covariance: Floats, beliefs: Floats) -> tuple[Floats, Floats, Floats]:
     """Take m answers one by one, in s cases at once; `mean` is s × m and `covariance` s × m × m.
 
-    Returns each answer's chance before it was known (s × m), and `pull` (s × m) and `root` (s × m × m) as in
+    Returns each answer's chance before it was known (s × m), then `pull` (s × m) and `root` (s × m × m) as in
     `Posterior`. This is assumed-density filtering: one sweep of expectation propagation. Cost: O(s × m³).
     """
     chances, pull, root = np.zeros(mean.shape), np.zeros(mean.shape), np.zeros(covariance.shape)
     for turn in range(mean.shape[1]):
-        k = covariance[:, turn]
+        k, belief = covariance[:, turn], beliefs[..., turn]
         along = -np.vecmat(np.matvec(root, k), root)
         along[:, turn] += 1
-        chances[:, turn], a, b = tilt(mean[:, turn] + np.vecdot(k, pull), np.vecdot(k, along), beliefs[..., turn])
+        now, variance = mean[:, turn] + np.vecdot(k, pull), np.maximum(np.vecdot(k, along), 1e-4)
+        yes = ndtr(np.clip(now / np.sqrt(variance), -5, 5))
+        chances[:, turn] = belief * yes + (1 - belief) * (1 - yes)
+        a, b = tilt(now, variance, heard(yes, belief))
         pull += a[:, None] * along
         root[:, turn] = np.sqrt(b)[:, None] * along
     return chances, pull, root

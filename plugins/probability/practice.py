@@ -1,68 +1,112 @@
 """Learning what each signal is worth, with the collection's own people and tags as things to hunt."""
 
-import numpy as np
-from scipy.special import softmax
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any, NamedTuple
 
-from tagscout.core.arrays import Floats, Ints, ones
-from tagscout.core.protocols.hunts import Example
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import log_softmax, softmax
+
+from tagscout.core.arrays import Bools, Floats, Ints, State, ones
 from tagscout.plugins.probability.atlas import Atlas
 from tagscout.plugins.probability.catalogue import KINDS
-from tagscout.plugins.probability.diffusion import diffuse, unpack
+from tagscout.plugins.probability.diffusion import diffuse
+from tagscout.plugins.probability.posterior import MEAN, Link, tilt
 from tagscout.plugins.probability.signals import PRIOR
+from tagscout.plugins.probability.surroundings import around
 
-CANDIDATES = 150
+CANDIDATES, MOST_OUTINGS = 150, 30_000
 OUTINGS = (4, 200)  # a practice entity is seen on this many
 TRUST = {"people": 1.0, "tags": 0.1}  # a tag is typed in bulk, and is seldom one thing
 GAIN = 8.0  # roughly how many logits all signals together are worth
+EVEN, POWER = 0.9, 3.0  # the link, before practice: with signals worth 1 in all, even odds at a covariance near ½
 
 
-def practise(atlas: Atlas, hunts: int) -> Floats:
-    """The active signals' weights, which add up to 1.
+class Case(NamedTuple):
+    signals: Floats  # from the example to each candidate
+    right: Bools
+    trust: float
 
-    Each practice hunt hides one name, takes a photo that has it, and should pick that name's other photos from
-    its surroundings by softmax(Σₛ wₛ · signalₛ). log w has a standard normal prior around `PRIOR`.
+
+def practise(atlas: Atlas, hunts: int) -> State:
+    """The active signals' weights, which add up to 1, and the link.
+
+    Each practice hunt hides one name, takes a photo that has it, and must find its other photos nearby.
     """
-    from scipy.optimize import minimize
-
     prior = np.array([PRIOR[name] for name in atlas.state["active"]])
-    prior /= prior.sum()
-    if not (lessons := _lessons(atlas, hunts)):
-        return prior
+    cases = _cases(atlas, hunts)
+    weights = _weights(prior / prior.sum(), cases)
+    link = Link(EVEN / np.sqrt(max(prior.sum(), 1)), POWER)  # each further signal brings evidence of its own
+    # Most photos of a thing lack its tag, so only people can say how likely a match is.
+    return {"weights": weights, **asdict(_link(link, weights, [case for case in cases if case.trust == 1]))}
+
+
+def _weights(prior: Floats, cases: list[Case]) -> Floats:
+    """The likeliest w, if matches are picked by softmax(Σₛ wₛ · signalₛ) and log w is normal around the prior."""
 
     def loss(change: Floats) -> tuple[float, Floats]:
         weights = GAIN * prior * np.exp(change[:-1] + change[-1])
         value, slope = change @ change / 2, np.zeros(len(prior))
-        for signals, right, trust in lessons:
-            picks = softmax(weights @ signals)
-            value -= trust * right @ np.log(picks)
-            slope += trust * signals @ (picks - right) * weights
+        for signals, right, trust in cases:
+            picks = log_softmax(weights @ signals)
+            value -= trust * picks[right].mean()
+            slope += trust * signals @ (np.exp(picks) - right / right.sum()) * weights
         return value, np.r_[slope, slope.sum()] + change
 
-    found = minimize(loss, np.zeros(len(prior) + 1), jac=True, method="L-BFGS-B", bounds=[(-3, 3)] * (len(prior) + 1))
-    return softmax(np.log(prior) + found.x[:-1])
+    return softmax(np.log(prior) + _least(loss, len(prior) + 1, jac=True)[:-1]) if cases else prior
 
 
-def _lessons(atlas: Atlas, hunts: int) -> list[tuple[Floats, Floats, float]]:
-    """For each practice hunt: signals × candidates, each candidate's share of the matches, and the hunt's trust."""
-    state, rng, cases = atlas.state, np.random.default_rng(0), []
-    for name, trust in _entities(atlas, rng)[:hunts]:
-        holders = atlas.holders(name)
-        example = [Example(int(rng.choice(holders)))]
-        around = atlas.around(atlas.signals(np.empty(0, int), example, hidden=name), example, CANDIDATES)
-        photos = np.setdiff1d(around, [example[0].photo])
-        if (right := np.isin(photos, holders)).any():
-            cases.append((name, np.r_[example[0].photo, photos], right / right.sum(), trust))
+def _link(prior: Link, weights: Floats, cases: list[Case]) -> Link:
+    """The link that best foretells the matches from the example alone."""
     if not cases:
-        return []
-    # The graph of outings knows the hidden names, so the practice hunts get one of their own.
-    outings = np.unique(state["outings"][np.concatenate([photos for _, photos, _, _ in cases])])
-    context = diffuse(atlas.graph(outings, hidden=[name for name, *_ in cases]))
-    lessons = []
-    for name, photos, right, trust in cases:
-        signals = atlas.signals(photos, hidden=name)
-        signals.vectors["context"] = unpack(context[np.searchsorted(outings, state["outings"][photos])])
-        lessons.append((signals.between(np.array([0]), slice(1, None))[:, 0].astype(float), right, trust))
-    return lessons
+        return prior
+    k, right = weights @ np.hstack([case.signals for case in cases]), np.concatenate([case.right for case in cases])
+    a, b = tilt(np.array(MEAN), np.array(1.0), np.array(1.0))
+
+    def changed(change: Floats) -> Link:
+        return Link(*(np.array([prior.even, prior.power]) * np.exp(change)).tolist())
+
+    def loss(change: Floats) -> float:
+        chances = changed(change)(MEAN + a * k, 1 - b * k * k)
+        return change @ change / 2 - np.log(np.where(right, chances, 1 - chances)).sum() * len(cases) / right.sum()
+
+    return changed(_least(loss, 2))
+
+
+def _least(loss: Callable[[Floats], Any], size: int, jac: bool = False) -> Floats:
+    from scipy.optimize import minimize
+
+    return minimize(loss, np.zeros(size), jac=jac, method="L-BFGS-B", bounds=[(-3, 3)] * size).x
+
+
+def _cases(atlas: Atlas, hunts: int) -> list[Case]:
+    rng, cases = np.random.default_rng(0), []
+    chosen = [(name, int(rng.choice(atlas.holders(name))), trust) for name, trust in _entities(atlas, rng)[:hunts]]
+    if chosen:
+        atlas = _blinded(atlas, [name for name, _, _ in chosen], np.array([photo for _, photo, _ in chosen]))
+    for name, photo, trust in chosen:
+        example = atlas.signals(np.array([photo]), hidden=name)
+        photos = np.setdiff1d(around(atlas, example, [], CANDIDATES), photo)
+        if (right := np.isin(photos, atlas.holders(name))).any():
+            signals = atlas.signals(np.r_[photo, photos], hidden=name).between(np.array([0]), slice(1, None))
+            cases.append(Case(signals[:, 0].astype(float), right, trust))
+    return cases
+
+
+def _blinded(atlas: Atlas, names: list[int], examples: Ints) -> Atlas:
+    """The atlas with a graph of outings that never saw these names; of a large collection, only a part has one."""
+    outings, count = atlas.state["outings"], atlas.state["members"].shape[0]
+    part = np.arange(count)
+    if count > MOST_OUTINGS:
+        near = [around(atlas, atlas.signals(example), [], CANDIDATES) for example in examples[:, None]]
+        part = np.unique(outings[np.concatenate(near)])
+    graph = atlas.graph(part, hidden=names).tocoo()
+    codes = diffuse(graph.tocsr())
+    context = np.zeros((count, codes.shape[1]), np.int8)
+    context[part] = codes
+    graph = csr_array((graph.data, (part[graph.row], part[graph.col])), shape=(count, count))
+    return atlas.knowing(graph=graph, context=context)
 
 
 def _entities(atlas: Atlas, rng: np.random.Generator) -> list[tuple[int, float]]:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from tagscout.core.arrays import Floats, Ints, Sparse, rows_of
 from tagscout.plugins.probability.catalogue import Profiles
@@ -27,7 +26,6 @@ PRIOR = {
     "looks": 0.7,
     "alike": 0.35,  # linked in the graph of looks
 }
-SIGNALS = tuple(PRIOR)
 NEAR_KM = 0.2
 OWN = 0.02  # the share of variance that a photo shares with no other
 GAPS = 0.7  # how far photos of one day share what is unknown of them
@@ -59,7 +57,7 @@ class Signals:
             if name in self.vectors:
                 signal[:] = self.vectors[name][rows] @ self.vectors[name][columns].T
             elif name in self.names:
-                signal[:] = (self.names[name] @ dense_rows(self.names[name], rows).T)[columns].T
+                signal[:] = (self.names[name] @ self.names[name][rows].toarray().T)[columns].T
             else:
                 signal[:] = rules[name]()
         return found
@@ -85,7 +83,3 @@ class Signals:
             gaps = np.sqrt(GAPS * weights @ self.missing)
             mixed += gaps[..., rows, None] * gaps[..., None, columns] * found[self.active.index("day")]
         return np.where(rows[:, None] == np.arange(len(self.owners))[columns], 1, mixed)
-
-
-def dense_rows(matrix: Sparse, rows: Ints) -> Floats:
-    return matrix[rows].toarray()
