@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from tagscout.conf.compose import Config
+from tagscout.conf.outside import pinned
 from tagscout.core.answers import Terms, check_name
 from tagscout.core.errors import UserError, unknown
 from tagscout.core.verdicts import Verdict
@@ -111,6 +112,13 @@ class Library:
             stored_verdicts.undo(self.store, entries)
         return [entry.verdict for entry in entries]
 
+    def undo_batch(self, batch: int) -> list[Verdict]:
+        """Take back the verdicts that were given together as this batch, however long ago. Returns them."""
+        if not (entries := [entry for entry in self.verdicts() if entry.batch == batch]):
+            raise UserError(f"No verdict of batch {batch} stands: it was undone already.")
+        stored_verdicts.undo(self.store, entries)
+        return [entry.verdict for entry in entries]
+
     def verdicts(self) -> list[stored_verdicts.Entry]:
         """The verdicts that were not undone, oldest first."""
         return stored_verdicts.standing(self.store)
@@ -126,7 +134,7 @@ class Library:
         overrides: Sequence[str] = (),
     ) -> Hunt:
         """Start a hunt for the thing in `examples`: ids or picture files. With a `name` it is stored."""
-        terms = Terms(budget, results, note, list(overrides))
+        terms = Terms(budget, results, note, pinned(overrides) if overrides else [])
         return Hunt(self, None if name is None else check_name("hunt", name)).begin(examples, box, terms)
 
     def hunt(self, name: str) -> Hunt:

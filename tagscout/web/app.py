@@ -16,6 +16,8 @@ from tagscout.web.guard import WORK, Guard
 from tagscout.web.site import NoRun, Site
 from tagscout.web.views import hunt, hunts, overview, photo, review, search, work
 
+MOST_FORM_BYTES = 1 << 20
+
 
 def page_app(workspace: Path, token: str | None = None, prefect_url: str | None = None) -> Guard:
     """The ASGI app. Without a `token` it answers on loopback names only."""
@@ -26,7 +28,13 @@ def page_app(workspace: Path, token: str | None = None, prefect_url: str | None 
         yield
         site.uploads.close()
 
-    app = FastAPI(openapi_url=None, redirect_slashes=False, lifespan=lifespan)
+    app = FastAPI(
+        openapi_url=None,
+        redirect_slashes=False,
+        lifespan=lifespan,
+        max_body_size=MOST_FORM_BYTES,
+        telemetry={"auto_configure": False, "exclude": lambda _: True},  # addresses hold tags, ids and keys
+    )
     app.state.site = site
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     for view in (overview, search, photo, review, hunts, hunt, work):

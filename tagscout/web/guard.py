@@ -11,9 +11,7 @@ from fastapi.responses import PlainTextResponse, RedirectResponse
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-MOST_UPLOAD_BYTES = 128 << 20
-MOST_FORM_BYTES = 1 << 20
-UPLOADS, WORK = "/uploads", "/work/"
+WORK = "/work/"
 WITHOUT_TOKEN = ("/static/", WORK)  # a worker's address holds a key of its own
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -51,7 +49,7 @@ class Guard:
         stop = None
         if scope["type"] == "http":
             request = Request(scope)
-            stop = (self._stranger(request) if self.token else _foreign_host(request)) or _bad_change(request)
+            stop = (self._stranger(request) if self.token else _foreign_host(request)) or _foreign_change(request)
         await (stop or self.app)(scope, receive, send_with_headers)
 
     def _stranger(self, request: Request) -> Response | None:
@@ -62,7 +60,8 @@ class Guard:
             # The token moves to a cookie, out of the address bar and of whatever is copied from it.
             rest = urlencode([pair for pair in request.query_params.multi_items() if pair[0] != "token"])
             response = RedirectResponse(f"/{quote(path.lstrip('/'))}{'?' * bool(rest)}{rest}", 303)
-            response.set_cookie(self.cookie, str(self.token), 365 * 86400, httponly=True, samesite="lax")
+            secure = request.scope["scheme"] == "https"
+            response.set_cookie(self.cookie, str(self.token), 365 * 86400, secure=secure, httponly=True, samesite="lax")
             return response
         if self._is_token(request.cookies.get(self.cookie)):
             return None
@@ -79,7 +78,7 @@ def _foreign_host(request: Request) -> Response | None:
     return PlainTextResponse("This page answers only as localhost. For other names: tagscout serve --host", 403)
 
 
-def _bad_change(request: Request) -> Response | None:
+def _foreign_change(request: Request) -> Response | None:
     """Browsers name the origin of every POST. Scripts name none, and are not what another site can send."""
     if request.method in ("GET", "HEAD"):
         return None
@@ -87,9 +86,4 @@ def _bad_change(request: Request) -> Response | None:
     own = {f"{scheme}://{headers.get('host')}" for scheme in ("http", "https")}
     if headers.get("origin") not in {None, *own} or headers.get("sec-fetch-site", "same-origin") != "same-origin":
         return PlainTextResponse("Changes are taken only from this page itself.", 403)
-    if "transfer-encoding" in headers:
-        return PlainTextResponse("Send a Content-Length.", 411)
-    limit = MOST_UPLOAD_BYTES if request.scope["path"] == UPLOADS else MOST_FORM_BYTES
-    if int(headers.get("content-length", 0)) > limit:
-        return PlainTextResponse(f"That is larger than the limit of {limit >> 20} MiB.", 413)
     return None

@@ -11,6 +11,7 @@ from anyio import open_file
 
 from tagscout.core.errors import UserError
 
+MOST_UPLOAD_BYTES = 128 << 20
 KEPT = 8
 
 

@@ -1,7 +1,7 @@
 // A picture that is dropped, pasted or chosen becomes the example of a new hunt.
 import { say, send } from "./live.js";
 
-const zone = document.querySelector(".drop");
+const zone = document.querySelector(".drop[data-limit]");
 
 function upload([file]) {
   if (!file) return;

@@ -43,4 +43,5 @@ function offerSteps() {
   }
 }
 
+document.querySelector(".index [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
 for (const name of ["refreshed", "pageshow"]) for (const act of [watch, offerSteps]) addEventListener(name, act);

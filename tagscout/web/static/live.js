@@ -45,6 +45,7 @@ export async function refresh() {
   if (!fresh) return location.reload();
   morph(main, fresh);
   dispatchEvent(new Event("refreshed"));
+  await main.querySelector(".question img")?.decode().catch(() => {}); // keys wait until it can be seen
 }
 
 // Changes only what differs, so focus, scrolling, typed text and loaded pictures stay.

@@ -10,6 +10,7 @@ async function look() {
   const response = run && (await fetch("/run"));
   const latest = response?.ok ? await response.text() : run;
   if (latest === run) return;
+  if (run === "0") return location.reload();
   run = latest;
   // Photos never change under someone who is judging them.
   if (main.querySelector("form")) return say("A new run has ended. Its results show with your next step.");

@@ -1,19 +1,25 @@
 """One hunt, for its owner: its question and results, its answers, and its workers."""
 
+import socket
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Literal
+from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, NonNegativeInt
 
 from tagscout.core.answers import LONE_WORKER, Answer, check_name
+from tagscout.core.errors import unknown
 from tagscout.library.overview import cards
 from tagscout.library.summary import counted
 from tagscout.store import keys
+from tagscout.web.guard import WORK, is_loopback
 from tagscout.web.pictures import example_picture, exhibits
 from tagscout.web.site import PAGE, Here
 
 routes = APIRouter(prefix="/hunt")
-DOWNLOADS = {"csv": "CSV", "jsonl": "JSON Lines", "parquet": "Parquet"}
+DOWNLOADS = {"csv": "CSV", "jsonl": "JSON Lines", "parquet": "Parquet", "graphml": "GraphML"}
 
 
 class Reply(BaseModel):
@@ -44,7 +50,8 @@ class Worker(BaseModel):
 def question(site: Here, name: str, start: NonNegativeInt = 0) -> Response:
     hunt, snapshot = site.library.hunt(name), site.library.snapshot
     asked, results = hunt.questions(count=1), hunt.results()
-    shown = results[start : start + PAGE]
+    unconfirmed = [result for result in results if not result.confirmed]
+    shown = unconfirmed[start : start + PAGE]
     return site.page(
         "hunt",
         hunt=hunt.summary(),
@@ -52,6 +59,8 @@ def question(site: Here, name: str, start: NonNegativeInt = 0) -> Response:
         question=next(iter(cards(snapshot, asked)), None),
         can_undo=any(worker == LONE_WORKER for _, worker in hunt.record.answers),
         results=list(zip(shown, cards(snapshot, [result.photo for result in shown]), strict=True)),
+        confirmed=cards(snapshot, hunt.confirmed()[-PAGE:]),
+        unconfirmed=len(unconfirmed),
         total=len(results),
         end=start + PAGE,
         expected=hunt.expected(),
@@ -90,15 +99,32 @@ def change(site: Here, name: str, terms: Terms) -> dict[str, str]:
 
 @routes.post("/tag")
 def tag(site: Here, name: str, tagging: Tagging) -> dict[str, str]:
-    tagged = site.library.hunt(name).tag(tagging.tag, tagging.photos or None)
+    hunt = site.library.hunt(name)
+    tagged = hunt.tag(tagging.tag, hunt.matches() + tagging.photos)
     return {"say": f"Tagged {counted(len(tagged), 'photo')} with “{tagging.tag}”."}
+
+
+@routes.get("/download")
+def download(site: Here, name: str, format: str) -> Response:
+    if format not in DOWNLOADS:
+        raise unknown("format", format, DOWNLOADS)
+    with TemporaryDirectory() as folder:
+        file = Path(folder, f"results.{format}")
+        if format == "graphml":
+            site.library.hunt(name).write_graphml(file)
+        else:
+            site.library.export(hunt=name).write(format, file)
+        headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}.{format}"}
+        return Response(file.read_bytes(), headers=headers, media_type="application/octet-stream")
 
 
 @routes.get("/workers")
 def workers(site: Here, request: Request, name: str) -> Response:
-    hunt = site.library.hunt(name)
+    hunt, here = site.library.hunt(name), request.base_url
+    if site.shared and is_loopback(str(here.hostname)):
+        here = here.replace(hostname=socket.gethostname())  # the links are for other machines
     links = {
-        link.worker: f"{request.base_url}work/{link.key}"
+        link.worker: str(here.replace(path=WORK + link.key))
         for link in keys.invitations(site.store)
         if link.hunt == hunt.name
     }

@@ -12,9 +12,9 @@ from tagscout.library.overview import cards
 from tagscout.library.thumbnails import full_size
 from tagscout.plugins.pictures import UnreadablePicture
 from tagscout.web.addresses import address, picture_address
-from tagscout.web.guard import MOST_UPLOAD_BYTES, UPLOADS
 from tagscout.web.pictures import jpeg, photo_path, size_of
 from tagscout.web.site import Here
+from tagscout.web.uploads import MOST_UPLOAD_BYTES
 
 routes = APIRouter()
 
@@ -44,7 +44,7 @@ def hunts(site: Here) -> Response:
 def new(site: Here, photo: str = "", upload: str = "") -> Response:
     snapshot = site.library.snapshot
     if upload:
-        card, picture, source = None, site.uploads.path(upload), address(UPLOADS, key=upload)
+        card, picture, source = None, site.uploads.path(upload), address("/uploads", key=upload)
     else:
         (card,) = cards(snapshot, [photo])
         picture, source = photo_path(site, photo), picture_address(card, "large")
@@ -62,7 +62,7 @@ def start(site: Here, new: NewHunt) -> dict[str, str]:
     return {"go": address("/hunt", name=hunt.name)}
 
 
-@routes.post(UPLOADS)
+@routes.post("/uploads", max_body_size=MOST_UPLOAD_BYTES)
 async def upload(site: Here, request: Request, name: str = "") -> dict[str, str]:
     key = await site.uploads.add(name, request.stream())
     try:
@@ -73,6 +73,6 @@ async def upload(site: Here, request: Request, name: str = "") -> dict[str, str]
     return {"go": address("/hunts/new", upload=key)}
 
 
-@routes.get(UPLOADS)
+@routes.get("/uploads")
 def uploaded(site: Here, key: str) -> Response:
     return jpeg(site, site.uploads.path(key), "large")

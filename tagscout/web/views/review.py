@@ -7,7 +7,6 @@ from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
 from pydantic import BaseModel, NonNegativeInt
 
-from tagscout.core.errors import UserError
 from tagscout.core.verdicts import Verdict
 from tagscout.library.overview import cards
 from tagscout.library.review import batches, workload, workloads
@@ -84,12 +83,8 @@ def merge(site: Here, merge: Merge) -> dict[str, str]:
 
 @routes.post("/verdicts/undo")
 def undo(site: Here, undoing: Undoing) -> dict[str, str]:
-    verdicts = None
-    if undoing.batch is not None:
-        verdicts = [entry.verdict for entry in site.library.verdicts() if entry.batch == undoing.batch]
-        if not verdicts:
-            raise UserError("That was undone already.")
-    return {"say": f"Undone: {told(site.library.undo(verdicts))}"}
+    undone = site.library.undo() if undoing.batch is None else site.library.undo_batch(undoing.batch)
+    return {"say": f"Undone: {told(undone)}"}
 
 
 def _list(site: Site, name: str, rows: Sequence[Any], start: int) -> Response:
