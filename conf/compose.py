@@ -85,8 +85,7 @@ class Config:
         """This config with further overrides, which may touch only the groups `allowed`."""
         if not overrides:
             return self
-        folders, overrides = outside.split(overrides)
-        folders += [folder for folder in self.folders if Path(folder).is_dir()]
+        folders, overrides = outside.split([*overrides, *outside.searchpath(self.folders)], remembered=True)
         for override in overrides:
             if _group(override) not in allowed:
                 raise UserError(

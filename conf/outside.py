@@ -10,6 +10,7 @@ import os
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -19,14 +20,21 @@ KEY = "hydra.searchpath="
 _imported: dict[Path, bytes] = {}  # each file's text when it was imported
 
 
-def split(overrides: Sequence[str]) -> tuple[list[str], list[str]]:
-    """The folders that the overrides and TAGSCOUT_PLUGINS name, and the other overrides."""
+def split(overrides: Sequence[str], remembered: bool = False) -> tuple[list[str], list[str]]:
+    """The folders that the overrides and TAGSCOUT_PLUGINS name, and the other overrides.
+
+    A folder that was `remembered` may be gone since. That is an error only once one of its plugins is wanted.
+    """
     if isinstance(overrides, str):
         raise UserError(f"Overrides are a list of texts: write [{overrides!r}].")
     named = [path for override in overrides if _is_searchpath(override) for path in _paths(override)]
     named += filter(None, os.environ.get("TAGSCOUT_PLUGINS", "").split(os.pathsep))
-    folders = dict.fromkeys(map(_folder, named))
-    return list(folders), [override for override in overrides if not _is_searchpath(override)]
+    folders = {_folder(name): name for name in named}
+    if not remembered and (gone := [name for folder, name in folders.items() if not folder.is_dir()]):
+        raise UserError(f"There is no plugin folder at {gone[0]!r}. Mend TAGSCOUT_PLUGINS or hydra.searchpath.")
+    return [str(folder) for folder in folders if folder.is_dir()], [
+        override for override in overrides if not _is_searchpath(override)
+    ]
 
 
 def searchpath(folders: Sequence[str]) -> list[str]:
@@ -106,13 +114,8 @@ def _paths(override: str) -> list[str]:
     return list(map(str, [value] if isinstance(value, str) else value))
 
 
-def _folder(name: str) -> str:
+def _folder(name: str) -> Path:
     if name.startswith("pkg://"):
-        spec = find_spec(name.removeprefix("pkg://").partition(".")[0])
-        inner = name.split(".")[1:]
-        path = Path(*list(spec.submodule_search_locations or [name])[:1], *inner) if spec else Path(name)
-    else:
-        path = Path(name.removeprefix("file://")).expanduser()
-    if not path.is_dir():
-        raise UserError(f"There is no plugin folder at {name!r}. Mend TAGSCOUT_PLUGINS or hydra.searchpath.")
-    return str(path.resolve())
+        with suppress(ImportError):
+            return Path(importlib.import_module(name.removeprefix("pkg://")).__path__[0]).resolve()
+    return Path(name.removeprefix("file://")).expanduser().resolve()

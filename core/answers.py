@@ -122,6 +122,13 @@ class Opinion(Generic[Photo]):
             return cls({photo: Tally(None, count) for photo, count in counts.items()}, {})
         (photos, item), (workers, worker) = (np.unique(side, return_inverse=True) for side in zip(*votes, strict=True))
         agreed = aggregator.aggregate(Votes(item, worker, np.fromiter(votes.values(), bool)))
+        shares = np.r_[np.ravel(agreed.belief), np.ravel(agreed.reliability)]
+        shapes = np.shape(agreed.belief), np.shape(agreed.reliability)
+        if shapes != (photos.shape, workers.shape) or not (np.abs(shares - 0.5) <= 0.5 + 1e-6).all():
+            raise UserError(
+                f"The aggregator {type(aggregator).__name__} returned NaN or the wrong shape. It must return a belief "
+                "for each item and a reliability for each worker, in 0..1."
+            )
         beliefs = dict(zip(photos.tolist(), agreed.belief.round(9).tolist(), strict=True))  # a tie is exactly 0.5
         tallies = {photo: Tally(beliefs.get(photo), count) for photo, count in counts.items()}
         return cls(tallies, dict(zip(workers.tolist(), agreed.reliability.tolist(), strict=True)))

@@ -8,7 +8,7 @@ from tagscout.conf.compose import Config
 from tagscout.core.errors import UserError
 from tagscout.core.protocols.tags import Problem
 from tagscout.core.verdicts import Decisions
-from tagscout.store import outputs, verdicts
+from tagscout.store import outputs, runs, verdicts
 from tagscout.store.outputs import Key
 from tagscout.tasks import features, hunts, ingest, looks, tags
 from tagscout.tasks.run import Run
@@ -50,8 +50,8 @@ def analyse(run: Run, config: Config, inputs: dict[str, Key], decisions: Decisio
 
 def decided(run: Run, ingested: Key) -> Decisions:
     """What people's verdicts come to, on the photos as they are named now."""
-    photos, same_source = outputs.load(run.store, ingested)["photos"], run.last and run.last.source == str(run.source)
-    return verdicts.decisions(verdicts.standing(run.store, photos, bool(same_source)))
+    photos = outputs.load(run.store, ingested)["photos"]
+    return verdicts.decisions(verdicts.standing(run.store, photos, runs.continues(run.last, str(run.source))))
 
 
 def relate(run: Run, config: Config, ingested: Key, vectors: Key) -> dict[str, Key]:
@@ -71,7 +71,7 @@ def rank_tags(run: Run, config: Config, keys: dict[str, Key], decisions: Decisio
     """The stages from the photos' graph and clusters to their ranked tags."""
     collection, kernel, method = keys["collection"], config.plugin("tag_kernel"), config.plugin("prior")
     # Vectors that the user brought are in a space of their own, which no text tower shares.
-    extractor = None if keys["features"].startswith("given_features") else config.plugin("features")
+    extractor = None if outputs.load(run.store, keys["features"]).get("given") else config.plugin("features")
     texts = tags.tag_texts(
         run, extractor=extractor, collection=collection, features=keys["features"], **config["tag_texts"]
     )

@@ -95,4 +95,5 @@ def _execute(client: SyncPrefectClient, run: FlowRun, stop: Event) -> None:
         state = states.Crashed(message=f"Its process ended with status {process.returncode}.")
     if state is not run.state:
         client.set_flow_run_state(run.id, state, force=True)
-    log.info("%s  %s: %s. %s", f"{datetime.now():%F %T}", run.name, state.name, state.message or "")
+    reason = (state.message or "").rpartition("UserError: ")[2]
+    log.info("%s", f"{datetime.now():%F %T}  {run.name}: {state.name}. {reason}".strip())

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from threading import RLock
 from typing import TYPE_CHECKING, Any
 
+from tagscout.conf.outside import pinned
 from tagscout.core.answers import LONE_WORKER, Answer, Opinion, Record, Said, Shown, Terms, check_name
 from tagscout.core.errors import UserError
 from tagscout.core.leases import Lease, Request, deal, released
@@ -15,7 +15,8 @@ from tagscout.core.verdicts import Verdict
 from tagscout.library import hunt_examples
 from tagscout.library.hunt_examples import Boxes, Examples
 from tagscout.library.hunt_ledger import MemoryLedger
-from tagscout.library.hunt_state import HUNT_GROUPS, Moment, Search
+from tagscout.library.hunt_state import HUNT_GROUPS
+from tagscout.library.hunt_tracker import Tracker
 from tagscout.library.snapshot import Snapshot
 from tagscout.store.hunts import StoredLedger
 
@@ -40,9 +41,7 @@ class Hunt:
     def __init__(self, library: "Library", name: str | None) -> None:
         self.name, self._library = name, library
         self._ledger = MemoryLedger() if name is None else StoredLedger(library.store, name)
-        self._thinking = RLock()
-        self._search_of: Any = None  # what `_search` and `_moment` were made from
-        self._moment_of: Any = None
+        self._tracker = Tracker()
 
     def __repr__(self) -> str:
         return f"<Hunt {self.name!r}: {self.spent} of {self.budget} answers>"
@@ -51,7 +50,7 @@ class Hunt:
         """Check the terms and the examples, and only then keep them."""
         snapshot = self._library.snapshot
         record = Record(terms, hunt_examples.resolve(snapshot, examples, box))
-        self._try(snapshot, record)
+        self._tracker.check(snapshot, record)
         self._ledger.create(replace(record, examples=self._kept(record.examples)), snapshot.pixels_of)
         return self
 
@@ -86,21 +85,24 @@ class Hunt:
         given = hunt_examples.resolve(snapshot, examples, box)
         return hunt_examples.identities(snapshot, given) <= hunt_examples.identities(snapshot, self.examples)
 
-    def questions(self, worker: str | None = None, count: int | None = None, hold: float = HOLD) -> list[str]:
+    def questions(
+        self, worker: str | None = None, count: int | None = None, hold: float = HOLD, anew: bool = False
+    ) -> list[str]:
         """The ids to ask this worker about now: a round of them, or `count`. Empty when nothing is left for them.
 
         Nobody else gets them for `hold` seconds, and until they are answered the worker gets the same ones again.
+        With `anew`, or without a worker, anyone may end up answering: so no photo is asked about a second time.
         """
         if count is not None and count < 1:
             raise UserError(f"The count is {count}. Ask for 1 question or more.")
         name = _worker(worker)
         with self._ledger.leases() as leases:
-            snapshot, record, now = self._library.snapshot, self.record, time.time()
+            (snapshot, record), now = self._latest(), time.time()
 
             def choose(budget: int, chosen: list[str], least: int) -> list[str]:
-                with self._thinking:
-                    barred = [snapshot.row(photo) for photo in chosen]
-                    return snapshot.ids(self._now(snapshot, record).questions(name, budget, barred, least))
+                with self._tracker.at(snapshot, record) as moment:
+                    barred = [*map(snapshot.row, chosen), *(moment.opinion.tallies if anew or worker is None else ())]
+                    return snapshot.ids(moment.questions(name, budget, barred, least))
 
             examples = {example.name for example in record.examples if not example.file}
             leases[:] = [e for e in leases if snapshot.find(e.photo) is not None and e.photo not in examples]
@@ -134,8 +136,8 @@ class Hunt:
                 raise UserError(f"There is nothing to undo: {name!r} has no answer{f' on {photo!r}' * bool(photo)}.")
             self.take([Answer(last := theirs[-1], name, "withdrawn")])
             seen = sum(answered == last for answered, _ in self.record.answers)
-            # Their other questions go back to the pool, since the answer that led to them is gone.
-            others = [lease for lease in released(leases, name) if lease.photo != last]
+            # Their other questions lapse, since the answer that led to them is gone.
+            others = [lease for lease in leases if lease.worker != name and lease.photo != last]
             leases[:] = [Lease(last, seen, name, time.time() + HOLD), *others]
         return last
 
@@ -153,26 +155,30 @@ class Hunt:
         """Add examples or budget, or replace any of `budget`, `results`, `note` and `overrides`: all or nothing."""
         snapshot = self._library.snapshot
         added = hunt_examples.resolve(snapshot, examples, box)
-        self._try(snapshot, self.record.changed(added, more_budget, terms))
+        if terms.get("overrides"):
+            terms["overrides"] = pinned(terms["overrides"])
+        self._tracker.check(snapshot, self.record.changed(added, more_budget, terms))
         added = self._kept(added)
         self._ledger.amend(lambda record: record.changed(added, more_budget, terms), snapshot.pixels_of)
+        if added or "overrides" in terms:  # the questions in the pool were chosen on other grounds
+            with self._ledger.leases() as leases:
+                leases[:] = [lease for lease in leases if lease.until > time.time()]
 
     def results(self) -> list[Result]:
         """The likeliest photos, confirmed ones first, without the examples or any "no"."""
-        with self._thinking:
-            snapshot = self._library.snapshot
-            standing = self._now(snapshot, self.record).standing
-            found = standing.results()
+        snapshot, record = self._latest()
+        with self._tracker.at(snapshot, record) as moment:
+            found = moment.standing.results()
             ids = snapshot.ids([one.photo for one in found])
             return [
-                Result(photo, one.probability, one.confirmed, standing.reason(one.photo))
+                Result(photo, one.probability, one.confirmed, moment.standing.reason(one.photo))
                 for photo, one in zip(ids, found, strict=True)
             ]
 
     def expected(self) -> float:
         """How many matches to expect among the results."""
-        with self._thinking:
-            return sum(one.probability for one in self._now(self._library.snapshot, self.record).standing.results())
+        with self._tracker.at(*self._latest()) as moment:
+            return sum(one.probability for one in moment.standing.results())
 
     def confirmed(self) -> list[str]:
         """Every photo that the answers confirm, even past the number of results."""
@@ -214,9 +220,9 @@ class Hunt:
 
         from tagscout.library.hunt_graph import neighbourhood
 
-        with self._thinking:
-            snapshot, record = self._library.snapshot, self.record
-            graph = neighbourhood(snapshot, record, self._now(snapshot, record))
+        snapshot, record = self._latest()
+        with self._tracker.at(snapshot, record) as moment:
+            graph = neighbourhood(snapshot, record, moment)
         try:
             write_graphml(graph, path)
         except OSError as error:
@@ -227,24 +233,10 @@ class Hunt:
         config = self._library.snapshot.config.changed(record.terms.overrides, HUNT_GROUPS)
         return Opinion.of(record.answers, config.plugin("aggregator").build())
 
-    def _now(self, snapshot: Snapshot, record: Record) -> Moment:
-        """The hunt at this moment. It is worked out again only as far as something changed."""
-        terms = record.terms
-        if self._search_of != (made_of := (snapshot, record.examples, terms.results, terms.overrides)):
-            config = snapshot.config.changed(terms.overrides, HUNT_GROUPS)
-            self._search = Search.of(snapshot, config, hunt_examples.load(snapshot, record.examples), terms.results)
-            self._search_of, self._moment_of = made_of, None
-        if self._moment_of != record.answers:
-            examples = {example.photo for example in self._search.quest.examples}
-            rows = {(snapshot.find(photo), who): said for (photo, who), said in record.answers.items()}
-            usable = {(row, who): said for (row, who), said in rows.items() if row is not None and row not in examples}
-            self._moment, self._moment_of = Moment(self._search, usable), record.answers
-        return self._moment
-
-    def _try(self, snapshot: Snapshot, record: Record) -> None:
-        """Raise now whatever would stop a hunt with this record."""
-        with self._thinking:
-            self._now(snapshot, record).standing.results()
+    def _latest(self) -> tuple[Snapshot, Record]:
+        """The run and the record, whose ids agree even if a run is published meanwhile."""
+        snapshot, record = self._library.snapshot, self.record
+        return (snapshot, record) if snapshot is self._library.snapshot else self._latest()
 
     def _kept(self, examples: list[Shown]) -> list[Shown]:
         return examples if self.name is None else hunt_examples.keep(self._library.store, examples)

@@ -38,8 +38,13 @@ def last(store: Store) -> Publication | None:
         return _last(db)
 
 
+def continues(last: Publication | None, source: str) -> bool:
+    """Whether the photos that a workspace knows are this source's. Before any run, they are a restored backup's."""
+    return last is None or last.source == source
+
+
 def check_source(last: Publication | None, source: str) -> None:
-    if last and last.source != source:
+    if last and not continues(last, source):
         raise UserError(
             f"This workspace belongs to {last.source}. "
             "Name another --workspace, or add --replace-source if the photos have moved."
@@ -61,8 +66,7 @@ def publish(store: Store, run: Publication, photos: pa.Table, collection: "Colle
                 db.register("fresh", table)
                 db.execute(f"CREATE OR REPLACE TABLE {name} AS SELECT * FROM fresh")
         known = identity.known(db)
-        same_source = before is not None and before.source == run.source
-        identity.put(db, list(set(follow(known, photos, same_source)) - set(known)))
+        identity.put(db, list(set(follow(known, photos, continues(before, run.source))) - set(known)))
         db.execute(
             "INSERT INTO runs (number, source, config, outputs, report) VALUES (?, ?, ?, ?, ?)",
             [before.number + 1 if before else 1, run.source, *map(json.dumps, (run.config, run.outputs, run.report))],

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from tagscout.cli import build, demo, hunts, schedule, serve, tags
+from tagscout.cli import backup, build, demo, export, hunts, schedule, serve, tags
 from tagscout.cli.common import say
 from tagscout.core.errors import UserError
 
@@ -22,8 +22,10 @@ app.add_typer(demo.commands)
 app.add_typer(build.commands)
 app.add_typer(tags.commands)
 app.add_typer(hunts.commands)
+app.add_typer(export.commands)
 app.add_typer(schedule.commands)
 app.add_typer(serve.commands)
+app.add_typer(backup.commands)
 
 
 def main() -> None:

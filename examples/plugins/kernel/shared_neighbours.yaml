@@ -1,0 +1,2 @@
+_target_: shared_neighbours.SharedNeighbours
+k: 10

@@ -1,0 +1,101 @@
+"""What people put in, as plain files: a JSON Lines file for each table, and the examples that they brought."""
+
+import json
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import duckdb
+import pyarrow as pa
+
+from tagscout.core.errors import UserError
+from tagscout.core.identity import follow
+from tagscout.store import identity, migrations
+from tagscout.store.store import Store
+
+# A run makes these again. Every other table, present or future, is people's work.
+REMADE = ["format", "outputs", "runs", "photos", "tags", "scores"]
+MANIFEST = "backup.json"
+
+
+def back_up(store: Store, folder: Path) -> dict[str, int]:
+    """Write a new folder, whole or not at all. Returns each table's number of rows."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise UserError(f"{folder} exists already. Name a new folder, so that no earlier backup is lost.")
+    with store.connect() as db:
+        rows = {table: db.execute(f"SELECT to_json(t) FROM {table} t").fetchall() for table in _tables(db)}
+        examples = _examples(db)
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=folder.parent) as scratch:
+            (draft := Path(scratch, "backup")).mkdir()
+            for table, lines in rows.items():
+                _write(draft / f"{table}.jsonl", "".join(f"{line}\n" for (line,) in lines).encode())
+            for file in examples:
+                _write(draft / file, (store.root / file).read_bytes())
+            counts = {table: len(lines) for table, lines in rows.items()}
+            _write(draft / MANIFEST, json.dumps({"format": migrations.current_version(), "rows": counts}).encode())
+            draft.replace(folder)
+    except OSError as error:
+        raise UserError(f"Cannot back up to {folder}: {error}. Name a folder that can take it.") from None
+    return counts
+
+
+def restore(store: Store, folder: Path) -> dict[str, int]:
+    """Fill a workspace in which nobody has worked yet, before or after its first run. All or nothing."""
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        version, counts = int(manifest["format"]), dict(manifest["rows"])
+    except (OSError, ValueError, KeyError, TypeError):
+        raise UserError(f"{folder} is not a backup. Name a folder that `tagscout backup` wrote.") from None
+    if version > migrations.current_version():
+        raise UserError(f"{folder} has format {version}, from a newer tagscout. Upgrade tagscout.")
+    with store.connect(write=True) as db:
+        if any(_count(db, table) for table in _tables(db)):
+            raise UserError(f"{store.root} has hunts or verdicts of its own. Restore into a fresh --workspace.")
+        try:
+            _load(db, folder, counts)
+            examples = {file: (folder / file).read_bytes() for file in _examples(db)}
+        except (duckdb.DataError, duckdb.ProgrammingError, duckdb.IntegrityError, OSError, ValueError) as error:
+            raise UserError(f"{folder} is damaged: {str(error).splitlines()[0]}. Restore another backup.") from None
+        for file, content in examples.items():
+            _write(store.root / file, content)
+        if _count(db, "runs"):
+            photos = db.execute("SELECT id, pixels FROM photos").to_arrow_table()
+            identity.put(db, follow(identity.known(db), photos))
+        store.announce()
+    return counts
+
+
+def _load(db: duckdb.DuckDBPyConnection, folder: Path, counts: dict[str, int]) -> None:
+    for table in set(_tables(db)) & set(counts):
+        lines = (folder / f"{table}.jsonl").read_bytes().splitlines()
+        if len(lines) != counts[table]:
+            raise ValueError(f"{table}.jsonl has {len(lines):,} rows, not {counts[table]:,}")
+        types = json.dumps({name: kind for name, kind, *_ in db.execute(f"DESCRIBE {table}").fetchall()})
+        db.register("lines", pa.table({"line": pa.array(lines, pa.binary()).cast(pa.string())}))
+        db.execute(f"INSERT INTO {table} SELECT unnest(from_json_strict(line, '{types}')) FROM lines")
+
+
+def _tables(db: duckdb.DuckDBPyConnection) -> list[str]:
+    names = db.execute("SELECT table_name FROM duckdb_tables() ORDER BY ALL").fetchall()
+    return [name for (name,) in names if name not in REMADE]
+
+
+def _count(db: duckdb.DuckDBPyConnection, table: str) -> int:
+    return db.execute(f"SELECT count(*) FROM {table}").fetchall()[0][0]
+
+
+def _examples(db: duckdb.DuckDBPyConnection) -> list[str]:
+    files = [file for (file,) in db.execute("SELECT DISTINCT file FROM examples WHERE file NOT NULL").fetchall()]
+    if strays := [file for file in files if Path(file).parent != Path("examples")]:
+        raise ValueError(f"{strays[0]} is not in the examples folder")
+    return files
+
+
+def _write(path: Path, content: bytes) -> None:
+    path.parent.mkdir(exist_ok=True)
+    with path.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
