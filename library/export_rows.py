@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy.sparse import csr_array
 
-from tagscout.core.arrays import Floats, Ints, lookup, rows_of
+from tagscout.core.arrays import Floats, Ints, Sparse, lookup, rows_of
 from tagscout.core.errors import UserError
 from tagscout.core.findings import PREDICTABLE
 from tagscout.core.photos import EXPORT_SCHEMA
@@ -37,14 +38,7 @@ def export_rows(tagging: Tagging, photos: Ints, matches: list[float] | None, cut
     run, count = tagging.snapshot, len(photos)
     table = run.photos if np.array_equal(photos, np.arange(len(run.photos))) else run.photos.take(photos)
     rows, tags, scores = _kept(tagging, photos, cut)
-
-    # A pair is one number here, row × width + tag.
-    width, typed, said = np.int64(len(tagging.standing)), run.collection.typed[photos], tagging.verdicts[photos]
-    had = np.r_[rows_of(typed) * width + typed.indices, rows_of(said) * width + said.indices]
-    if tagging.decisions.merged:
-        had = np.r_[had, rows_of(typed) * width + tagging.standing[typed.indices]]
-    decided = tagging.decisions.pairs or tagging.decisions.merged or cut != Cut()
-    dropped = np.unique(had[~np.isin(had, rows * width + tags)]) if decided else had[:0]
+    dropped = _dropped(tagging, photos, _matrix(tagging, rows, tags, count))
 
     folder, others = folder_of(run.source).absolute(), table["other_files"].combine_chunks()
     columns = {name: table[name] for name in table.column_names} | {
@@ -53,7 +47,7 @@ def export_rows(tagging: Tagging, photos: Ints, matches: list[float] | None, cut
         "other_files": regroup(_absolute(others.flatten(), folder), pc.list_parent_indices(others).to_numpy(), count),
         "tags": regroup(tagging.spellings.take(tags), rows, count),
         "scores": regroup(pa.array(scores.astype(np.float64).round(4)), rows, count),
-        "dropped": regroup(tagging.spellings.take(dropped % width), dropped // width, count),
+        "dropped": regroup(tagging.spellings.take(dropped.indices), rows_of(dropped), count),
         "hierarchies": _hierarchies(tagging, table["hierarchies"].combine_chunks(), dropped),
         "match": pa.nulls(count, pa.float64()) if matches is None else np.round(matches, 4),
     }
@@ -73,7 +67,7 @@ def _kept(tagging: Tagging, photos: Ints, cut: Cut) -> tuple[Ints, Ints, Floats]
         missing, width = tagging.findings.missing.T.tocsr()[photos], np.int64(len(tagging.standing))
         at, new = rows_of(missing), tagging.standing[missing.indices]
         add = (missing.data >= cut.add_above) & (lookup(tagging.verdicts, photos[at], new) == 0)
-        add &= ~np.isin(at * width + new, place[pairs.photos] * width + pairs.tags)
+        add &= lookup(_matrix(tagging, place[pairs.photos], pairs.tags, len(photos)), at, new) == 0
         rows, tags, scores = np.r_[rows, at[add]], np.r_[tags, new[add]], np.r_[scores, missing.data[add]]
         order = np.lexsort((-scores, rows))
         order = order[np.sort(np.unique((rows * width + tags)[order], return_index=True)[1])]  # merged ones, once
@@ -84,9 +78,21 @@ def _kept(tagging: Tagging, photos: Ints, cut: Cut) -> tuple[Ints, Ints, Floats]
     return rows, tags, scores
 
 
-def _hierarchies(tagging: Tagging, lists: pa.ListArray, dropped: Ints) -> pa.ListArray:
+def _matrix(tagging: Tagging, rows: Ints, tags: Ints, count: int) -> Sparse:
+    return csr_array((np.ones(len(rows), bool), (rows, tags)), shape=(count, len(tagging.standing)))
+
+
+def _dropped(tagging: Tagging, photos: Ints, kept: Sparse) -> Sparse:
+    """The tags that each photo had or was denied and does not keep; a merged one under both names."""
+    typed, said = tagging.snapshot.collection.typed[photos], tagging.verdicts[photos]
+    rows = np.r_[rows_of(typed), rows_of(typed), rows_of(said)]
+    tags = np.r_[typed.indices, tagging.standing[typed.indices], said.indices]
+    return _matrix(tagging, rows, tags, len(photos)) > kept
+
+
+def _hierarchies(tagging: Tagging, lists: pa.ListArray, dropped: Sparse) -> pa.ListArray:
     """Each path follows the tag that it ends in: renamed with a merged one, and gone with a dropped one."""
-    if not len(dropped):
+    if not dropped.nnz:
         return lists
     paths, rows = lists.flatten().dictionary_encode(), pc.list_parent_indices(lists).to_numpy()
     renamed, ends = [], []
@@ -97,7 +103,7 @@ def _hierarchies(tagging: Tagging, lists: pa.ListArray, dropped: Ints) -> pa.Lis
         renamed.append(parents + bar + tagging.spellings[tag].as_py() if merged else path)
         ends.append(-1 if tag is None else tag)
     tags = np.array(ends, np.int64)[paths.indices.to_numpy()]
-    keep = (tags < 0) | ~np.isin(rows * len(tagging.standing) + tags, dropped)
+    keep = (tags < 0) | (lookup(dropped, rows, tags.clip(0)) == 0)
     return regroup(pa.array(renamed, pa.string()).take(paths.indices.filter(keep)), rows[keep], len(lists))
 
 

@@ -12,7 +12,7 @@ from tagscout.core.photos import PHOTO_SCHEMA, Reading, Skipped
 from tagscout.core.protocols.running import Spread
 from tagscout.plugins.reader.metadata.values import MOST_TAGS, is_position
 from tagscout.plugins.reader.stamps import awaiting_extras, stamper
-from tagscout.plugins.reader.tables import SUFFIXES, read_table, read_wanted
+from tagscout.plugins.reader.tables import SUFFIXES, read_wanted
 from tagscout.plugins.reader.tables.dates import parse_dates
 from tagscout.plugins.reader.tables.degrees import parse_degrees
 from tagscout.plugins.reader.tables.files import locate, picture_columns, with_slashes
@@ -54,14 +54,14 @@ class TableReader:
         return source.is_file() and source.suffix.lower() in SUFFIXES
 
     def fingerprint(self, source: Path, workspace: Path) -> str:
-        cells = read_table(source, {name: COLUMNS[name] for name in ("id", "file")}, [("id", "file")], self.encoding)
+        cells = read_wanted(_wanted(source), self.encoding)
         status, digest = source.stat(), stamper()
         _, marks = locate(source.parent, with_slashes(cells["file"].drop_null()))
         digest.update(repr((source.name, status.st_size, status.st_mtime_ns, marks)).encode())
         return digest.hexdigest()
 
     def read(self, source: Path, workspace: Path, known: pa.Table | None, spread: Spread) -> Reading:
-        wanted = Wanted(source, COLUMNS, [("id", "file")], lists=LISTS, numbers=("lat", "lon"))
+        wanted = _wanted(source)
         table = read_wanted(wanted, self.encoding)
         rows = table["row"].to_numpy()
         cells = {name: table[name].combine_chunks() for name in COLUMNS}
@@ -97,9 +97,12 @@ class TableReader:
         if name != "tags":
             return split_lists(cells)
         # Commas part the tags only where no cell has a semicolon, as "Paris, France" may be one tag.
-        return split_lists(
-            cells, self.tag_separator or (";" if pc.any(pc.match_substring(cells, ";")).as_py() else ",")
-        )
+        usual = ";" if pc.any(pc.match_substring(cells, ";")).as_py() else ","
+        return split_lists(cells, self.tag_separator or usual)
+
+
+def _wanted(source: Path) -> Wanted:
+    return Wanted(source, COLUMNS, [("id", "file")], lists=LISTS, numbers=("lat", "lon"))
 
 
 def _rows(numbers: np.ndarray) -> str:

@@ -111,7 +111,9 @@ def test_cut_offs(library):
     assert tags_in(library.export(top=1))["p00"] == ["dog"]
     assert tags_in(library.export(drop_below=1))["p00"] == ["2000"]
     assert tags_in(library.export(drop_below=library.tags("p00")[0].score))["p00"] == ["dog", "2000"]
-    assert tags_in(library.export(add_above=0.5))["p02"] == ["dog"]
+    best = library.suggest("p02")[0]
+    assert tags_in(library.export(add_above=best.score - 1e-4))["p02"] == [best.tag] == ["dog"]
+    assert tags_in(library.export(add_above=min(1, best.score + 1e-4)))["p02"] == []
 
 
 def test_a_hunts_results(library, cli, tmp_path):

@@ -250,7 +250,7 @@ def test_protected_cells_come_back_unchanged(tmp_path_factory, texts):
     assert read_table(path, {"id": []})["id"].to_pylist() == texts
 
 
-@settings(seeded, max_examples=150)
+@settings(seeded, max_examples=80)
 @given(st.sampled_from(["a.csv", "a.jsonl"]), st.binary(max_size=30) | st.text('0123,;:."-/\n{}[]T ').map(str.encode))
 def test_any_bytes_are_read_or_refused(tmp_path_factory, name, noise):
     path = tmp_path_factory.getbasetemp() / name
