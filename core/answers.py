@@ -56,9 +56,10 @@ class Terms:
     overrides: list[str]
 
     def __post_init__(self) -> None:
-        for what, number, least in (("budget", self.budget, 0), ("number of results", self.results, 1)):
-            if not isinstance(number, Integral) or not least <= int(number) <= MOST:
-                raise UserError(f"The {what} is {number!r}. Give a whole number from {least} to {MOST:,}.")
+        for name, what, least in (("budget", "budget", 0), ("results", "number of results", 1)):
+            if not isinstance(number := getattr(self, name), Integral) or not least <= int(number) <= MOST:
+                raise UserError(f"The {what} is {number!r}. Give a whole number from {least} to {MOST:.0e}.")
+            object.__setattr__(self, name, int(number))  # the store takes no NumPy integers
         if len(self.note or "") > LONGEST_NOTE:
             raise UserError(f"The note is longer than the limit of {LONGEST_NOTE:,} characters. Shorten it.")
 

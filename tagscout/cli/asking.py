@@ -24,8 +24,8 @@ ANSWERS = {"y": True, "n": False, "c": None, "?": None}
 KEYS = "y yes   n no   c can't tell   u undo   o open the photo   q stop"
 
 
-def ask(library: "Library", hunt: "Hunt", worker: str | None) -> None:
-    """Go on until nothing is left to ask, or the person stops. Every answer is kept as it is given."""
+def ask(library: "Library", hunt: "Hunt", worker: str | None) -> bool:
+    """Go on until nothing is left to ask (True), or the person stops. Every answer is kept as it is given."""
     console, notice = Console(stderr=True), ""
     try:
         with console.screen() as screen:
@@ -42,13 +42,14 @@ def ask(library: "Library", hunt: "Hunt", worker: str | None) -> None:
                     elif key == "o" and cards[1].picture:
                         typer.launch(str(cards[1].path))
                     elif key in ("q", "\x1b", ""):
-                        break
+                        return False
                 except UserError as error:
                     notice = str(error)
     except (KeyboardInterrupt, EOFError):
-        pass
+        return False
     finally:
         hunt.release(worker)
+    return True
 
 
 def _page(console: Console, hunt: "Hunt", cards: list[Card], notice: str) -> Group:

@@ -21,6 +21,8 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help="The hunt's name.", sh
 Worker = Annotated[str | None, typer.Option(metavar="NAME", help="Who answers, where there are several people.")]
 Texts = list[str] | None
 
+NOTHING_TO_ASK = "Nothing is left to ask: other workers hold the remaining questions, or every candidate is answered."
+
 
 class Part(StrEnum):
     status = "status"
@@ -59,13 +61,16 @@ def find(
         if not hunt.has(examples, boxes[: len(examples)]):
             raise UserError(f"The hunt {name!r} has other examples. Choose another name, or use --add-example.")
         hunt.change(add_example or [], boxes[len(examples) :], add_budget, **terms)
+    exhausted = False
     if ask and _on_terminal():
         from tagscout.cli import asking
 
-        asking.ask(library, hunt, worker)
+        exhausted = asking.ask(library, hunt, worker)
     _show_results(hunt, form)
     quoted = shlex.quote(name)
-    if hunt.record.left:
+    if hunt.record.left and exhausted:
+        say(NOTHING_TO_ASK)
+    elif hunt.record.left:
         say(f"Answer the rest in a terminal (tagscout find {quoted}), or hand them out (tagscout questions {quoted}).")
     else:
         say(f"To go on: tagscout find {quoted} --add-budget 10")
@@ -122,7 +127,8 @@ def questions(
     """Hand out a hunt's next questions. Fill in the answer column, and bring them back with `answer`."""
     library = open_library(workspace)
     hunt, snapshot = library.hunt(name), library.snapshot
-    photos = hunt.questions(worker, count, hold * 3600)
+    holder = worker or ("Label Studio" if label_studio else None)
+    photos = hunt.questions(holder, count, hold * 3600, anew=worker is None)
     if label_studio and photos:
         from tagscout.library.labelstudio import write_project
 
@@ -135,7 +141,7 @@ def questions(
     if not (left := hunt.record.left):
         say(f"The budget is spent. To go on: tagscout find {shlex.quote(name)} --add-budget 10")
     elif not photos:
-        say("Nothing is left to ask: other workers hold the remaining questions, or every candidate is answered.")
+        say(NOTHING_TO_ASK)
     elif count is None and len(photos) < left:
         say(f"{left} answers are left. --count N hands out more at once; small rounds find more.")
 

@@ -75,7 +75,7 @@ def test_a_budget_above_the_collections_size_asks_each_picture_once(library):
 
 
 def test_a_stored_hunt_resumes_and_its_budget_counts_pairs(library):
-    hunt = library.find("red1", budget=3, name="Rex's; DROP/../x", note="the disc")
+    hunt = library.find("red1", budget=np.int64(3), name="Rex's; DROP/../x", note="the disc")
     hunt.answer("red2", True)
     hunt.answer("red2", None, worker="bo")
     hunt.answer("red3", True)

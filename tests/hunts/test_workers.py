@@ -73,3 +73,12 @@ def test_a_careless_worker_is_outvoted_and_shown(library):
     assert hunt.confirmed() == ["red2", "red3", "red4"]
     reliability = {row["worker"]: row["reliability"] for row in hunt.workers()}
     assert reliability["careless"] < 0.6 < 0.85 < reliability["ann"]
+
+
+def test_questions_for_anyone_are_never_asked_a_second_time(library):
+    hunt, asked = library.find("red1", budget=30, results=12), []
+    while questions := hunt.questions():
+        asked += questions
+        for photo in questions:
+            hunt.answer(photo, len(asked) % 2 == 0, worker=f"worker {len(asked) % 3}")
+    assert len(set(asked)) == len(asked) == 30
