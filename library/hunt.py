@@ -111,7 +111,8 @@ class Hunt:
 
     def held(self, worker: str | None = None) -> list[str]:
         """The photos that this worker was given, and that have not gone to another since."""
-        return [lease.photo for lease in self._ledger.standing_leases() if lease.worker == _worker(worker)]
+        name = _worker(worker)
+        return [lease.photo for lease in self._ledger.standing_leases() if lease.worker == name]
 
     def answer(self, photo: str, answer: bool | None, worker: str | None = None) -> None:
         """Say whether a photo shows the thing; None is "can't tell". It replaces this worker's earlier answer."""

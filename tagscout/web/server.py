@@ -11,6 +11,14 @@ from tagscout.web.app import page_app
 from tagscout.web.guard import is_loopback
 
 
+class _Server(uvicorn.Server):
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        # asyncio leaves Nagle's algorithm on for a socket that `create_server` made: 40 ms more for every reply.
+        for listener in sockets or ():
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        await super().startup(sockets)
+
+
 def page_server(workspace: Path, host: str, port: int, prefect_url: str | None) -> tuple[uvicorn.Server, str]:
     """A server that has yet to be run, and the address to open. Beyond loopback, that address carries the token."""
     token = None if is_loopback(host) else keys.token(Store(workspace))
@@ -26,4 +34,4 @@ def page_server(workspace: Path, host: str, port: int, prefect_url: str | None) 
         timeout_graceful_shutdown=3,
     )
     name = socket.gethostname() if host in ("", "0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-    return uvicorn.Server(config), f"http://{name}:{port}/" + (f"?token={token}" if token else "")
+    return _Server(config), f"http://{name}:{port}/" + (f"?token={token}" if token else "")
