@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from functools import cache
 from tempfile import TemporaryFile
 from threading import Lock
@@ -108,7 +108,7 @@ def connected(store: Store, api: str | None = None) -> Iterator[None]:
 
     api = api or configured()[0] or served_at(store) or _temporary().start()
     try:
-        with temporary_settings({PREFECT_API_URL: api}):
+        with nullcontext() if api == configured()[0] else temporary_settings({PREFECT_API_URL: api}):
             yield
     except (httpx.TransportError, RuntimeError) as error:
         if not isinstance(error.__cause__ if isinstance(error, RuntimeError) else error, httpx.HTTPError):

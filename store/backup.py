@@ -61,7 +61,7 @@ def restore(store: Store, folder: Path) -> dict[str, int]:
         for file, content in examples.items():
             _write(store.root / file, content)
         if _count(db, "runs"):
-            photos = db.execute("SELECT id, pixels FROM photos").to_arrow_table()
+            photos = db.sql("SELECT id, pixels FROM photos").to_arrow_table()
             identity.put(db, follow(identity.known(db), photos))
         store.announce()
     return counts
@@ -72,9 +72,13 @@ def _load(db: duckdb.DuckDBPyConnection, folder: Path, counts: dict[str, int]) -
         lines = (folder / f"{table}.jsonl").read_bytes().splitlines()
         if len(lines) != counts[table]:
             raise ValueError(f"{table}.jsonl has {len(lines):,} rows, not {counts[table]:,}")
-        types = json.dumps({name: kind for name, kind, *_ in db.execute(f"DESCRIBE {table}").fetchall()})
+        types = {name: kind for name, kind, *_ in db.execute(f"DESCRIBE {table}").fetchall()}
+        values = ", ".join(f"nullif({name}, 'null')" if kind == "JSON" else name for name, kind in types.items())
         db.register("lines", pa.table({"line": pa.array(lines, pa.binary()).cast(pa.string())}))
-        db.execute(f"INSERT INTO {table} SELECT unnest(from_json_strict(line, '{types}')) FROM lines")
+        db.execute(
+            f"INSERT INTO {table} SELECT {values} FROM (SELECT unnest(from_json_strict(line, ?)) FROM lines)",
+            [json.dumps(types)],
+        )
 
 
 def _tables(db: duckdb.DuckDBPyConnection) -> list[str]:

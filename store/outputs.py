@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 from secrets import token_hex
 from typing import Any
@@ -25,16 +25,30 @@ def exists(store: Store, key: str) -> bool:
     return arrays.is_whole(folder(store, key))
 
 
-def token(store: Store, key: str, now: datetime) -> str:
-    """The cache key for Prefect: the same while the output is there, and new whenever it is not."""
-    whole = exists(store, key)
-    with store.connect(write=True) as db:
-        [(held,)] = db.execute(
-            """INSERT INTO outputs (key, token, used_at) VALUES (?, ?, ?) ON CONFLICT DO UPDATE
-               SET token = if(?, token, excluded.token), used_at = excluded.used_at RETURNING token""",
-            [key, token_hex(16), now, whole],
-        ).fetchall()
-    return held
+class Tokens:
+    """Prefect's cache keys during one run. They are read once and written once, which leaves the store to readers."""
+
+    def __init__(self, store: Store) -> None:
+        self._store, self._used = store, dict[str, str]()
+        with store.connect(write=not store.exists()) as db:
+            self._held = dict(db.execute("SELECT key, token FROM outputs").fetchall())
+
+    def of(self, key: str) -> str:
+        """The same while the output is there, and new whenever it is not."""
+        if key not in self._held or not exists(self._store, key):
+            self._held[key] = token_hex(16)
+        self._used[key] = self._held[key]
+        return self._held[key]
+
+    def save(self) -> None:
+        """Keep them, and note that their outputs were used now."""
+        used, self._used = self._used, {}
+        if used:
+            with self._store.connect(write=True) as db:
+                db.execute(
+                    "INSERT OR REPLACE INTO outputs SELECT unnest(?), unnest(?), ?",
+                    [list(map(str, used)), list(used.values()), datetime.now(UTC).replace(tzinfo=None)],
+                )
 
 
 def save(store: Store, key: str, value: Any) -> None:

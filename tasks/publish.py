@@ -29,6 +29,7 @@ def publish(run: Run, config: Config, keys: dict[str, Key], vectors: str | None)
 @task(task_run_name="prune", cache_policy=NO_CACHE, persist_result=False)
 def prune(run: Run, keep: int) -> None:
     """Delete the cached outputs that nothing needs any more."""
+    run.tokens.save()
     get_run_logger().info("Freed %.1f MB.", pruning.prune(run.store, keep) / 1e6)
 
 

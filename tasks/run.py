@@ -4,7 +4,6 @@ import logging
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -43,7 +42,8 @@ class Run(ExitStack):
         except Timeout:
             log.info("Waiting for another run on this workspace to end...")
             self.enter_context(turn)
-        self.started = datetime.now(UTC).replace(tzinfo=None)
+        self.tokens = outputs.Tokens(self.store)
+        self.callback(self.tokens.save)
         return self
 
     @cached_property

@@ -61,7 +61,7 @@ def stage(function: Callable[..., Any]) -> Callable[..., Key]:
         name=name,
         task_run_name=name,
         description=function.__doc__,
-        cache_key_fn=lambda _, given: outputs.token(given["run"].store, given["key"], given["run"].started),
+        cache_key_fn=lambda _, given: given["run"].tokens.of(given["key"]),
     )
 
     def call(run: Run, **inputs: Any) -> Key:
