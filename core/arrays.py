@@ -17,7 +17,7 @@ Sparse: TypeAlias = csr_array
 State: TypeAlias = Mapping[str, Any]
 
 
-def best(scores: Floats, count: int | None) -> Ints:
+def best(scores: Floats | Ints, count: int | None) -> Ints:
     """Positions of the `count` highest scores (None: all), best first; ties go to the lower position."""
     if count is None or count >= len(scores):
         return np.argsort(-scores, kind="stable")
@@ -68,3 +68,8 @@ def batches(sizes: Ints, most: int) -> list[slice]:
 def sample(items: Ints, most: int) -> Ints:
     """All of `items`, or a seeded sample of `most` in their order."""
     return items if len(items) <= most else items[np.sort(np.random.default_rng(0).choice(len(items), most, False))]
+
+
+def sums(groups: Ints, values: Floats, count: int) -> Floats:
+    """The sum of the values in each of `count` groups."""
+    return np.bincount(groups, values, count).astype(np.float64, copy=False)

@@ -71,4 +71,7 @@ def nearest_spellings(vocabulary: Vocabulary, among: Ints, text: str, count: int
         likely = best(shared - apart / 2, MOST_COMPARED)
         among, keys = among[likely], keys.take(likely)
     numbers = dict(zip(keys.to_pylist(), among.tolist(), strict=True))
-    return [numbers[name] for name in get_close_matches(key, numbers, count, 0.65)]
+    close = get_close_matches(key, numbers, MOST_COMPARED, 0.65)
+    # difflib holds a swap of two letters against a word as much as another letter.
+    close.sort(key=lambda name: sorted(name) != sorted(key))
+    return [numbers[name] for name in close[:count]]

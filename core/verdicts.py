@@ -50,8 +50,8 @@ class Decisions:
         """For each of `count` tags, the one that stands for it. `number` gives a key's, if it has one."""
         standing = np.arange(count, dtype=np.int32)
         for tag, into in self.merged.items():
-            if (old := number(tag)) is not None:
-                standing[old] = number(into)
+            if (old := number(tag)) is not None and (new := number(into)) is not None:
+                standing[old] = new
         return standing
 
     def matrix(self, ids: pa.ChunkedArray, count: int, number: Callable[[str], int | None]) -> Sparse:

@@ -15,8 +15,9 @@ from tagscout.library.tags import Tagging, check_top
 
 MOST_CHARACTERS, MOST_TAGS = 1000, 12  # in a query
 LONGEST_TAG = 6  # words, within a longer query
-SCANNED = 30_000  # up to this many photos, all are scored; above it, a shortlist
+SCANNED = 20_000  # up to this many photos, all are scored; above it, a shortlist
 SHORTLIST = 4  # photos from each source, for each result wanted
+JOINT = 2000  # for several tags: photos that have them all, and photos that have the rarest
 FLOOR = 0.02  # what a photo gets for a part of the query that it lacks
 
 
@@ -84,7 +85,7 @@ def ranked(tagging: Tagging, text: str, top: int | None, tagged_only: bool) -> t
         photos = np.arange(len(run.collection))
     else:
         lists = [_shortlist(tagging, tag, *pair, top, finds) for tag, pair in zip(query.tags, carriers, strict=True)]
-        lists += [sample(part, SCANNED // 10) for part in (with_all, min(having, key=len)) if len(having) > 1]
+        lists += [sample(part, JOINT) for part in (with_all, min(having, key=len)) if len(having) > 1]
         lists += [] if phrase is None else [run.index.nearest(phrase[0][None], SHORTLIST * top).photos[0]]
         photos = np.setdiff1d(np.concatenate([with_all[:0], *lists]), -1)
 

@@ -21,7 +21,7 @@ def suggest(tagging: Tagging, photo_or_file: hunt_examples.Given, top: int | Non
     check_top(top)
     run = tagging.snapshot
     [example] = hunt_examples.load(run, hunt_examples.resolve(run, photo_or_file, None))
-    k = max(run.config["suggest"]["k"], run.neighbours.photos.shape[1])
+    k = max(min(run.config["suggest"]["k"], len(run.collection)), run.neighbours.photos.shape[1])
     if example.photo is None:
         assert example.vector is not None and example.row is not None
         vector, settled = example.vector, [tagging.find(tag) for tag in example.row["tags"][0].as_py()]
@@ -35,7 +35,7 @@ def suggest(tagging: Tagging, photo_or_file: hunt_examples.Given, top: int | Non
             near = near[near != example.photo][:k]
     near = near[near >= 0]
 
-    scores = np.zeros(len(tagging.standing))
+    scores: Floats = np.zeros(len(tagging.standing))
     if run.config["suggest"]["method"] == "score":
         np.maximum.at(scores, tagging.standing[: tagging.known], _scored(tagging, example.photo, vector, near))
     if not scores.any():  # a uniform prior has no opinion

@@ -21,8 +21,8 @@ COLUMNS = {
     "verdict": ("action", "decision"),
     "into": ("merge_into",),
 }
-WORDS: dict[str, Action] = dict.fromkeys(("accept", "accepted", "keep", "add"), "accept")
-WORDS |= dict.fromkeys(("reject", "rejected", "remove"), "reject") | {"merge": "merge"}
+WORDS: dict[str, Action] = {"accept": "accept", "reject": "reject", "merge": "merge"}
+WORDS |= {"accepted": "accept", "keep": "accept", "add": "accept", "rejected": "reject", "remove": "reject"}
 YES, NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
 
 
@@ -36,27 +36,20 @@ def read_verdicts(path: Path | str) -> dict[str, Verdict]:
     for row in table.to_pylist():
         if word := fold(row["verdict"] or ""):
             with _at(place := f"{path}, row {row['row']}"):
-                verdicts[place] = Verdict(
-                    action := _action(word, row["kind"]), row["tag"] or "", *_objects(action, row)
-                )
+                verdicts[place] = Verdict(_action(word, row), row["tag"] or "", row["id"], row["into"])
     if not verdicts:
         raise UserError(f"{path} holds no verdict. Write accept, reject or merge in its verdict column.")
     return verdicts
 
 
-def _action(word: str, kind: str | None) -> Action:
-    # In an audit's sheet, "yes" beside "wrong" could mean either.
-    if kind is None and word in YES + NO:
-        return "accept" if word in YES else "reject"
+def _action(word: str, row: dict) -> Action:
+    if word in YES + NO and not row["kind"]:  # in an audit's sheet, "yes" beside "wrong" could mean either
+        word = "accept" if word in YES else "reject"
     if word not in WORDS:
         raise UserError(f"{word!r} is not a verdict. Write accept (the tag belongs there), reject or merge.")
-    return WORDS[word]
-
-
-def _objects(action: Action, row: dict) -> tuple[str | None, str | None]:
-    if action != "merge" and row["into"] and not row["id"]:
+    if WORDS[word] != "merge" and row["into"] and not row["id"]:
         raise UserError("Two spellings take the verdict merge, or none to keep them apart.")
-    return row["id"], row["into"]
+    return WORDS[word]
 
 
 def checked(tagging: Tagging, verdicts: dict[str, Verdict]) -> list[Verdict]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from tagscout.core.arrays import Bools, Floats, Ints
+from tagscout.core.arrays import Bools, Floats, Ints, sums
 
 STEPS = 7
 START = np.array([0, 0.7, 0.7])  # intercept and slopes: where the shared model stays if the collection says little
@@ -25,7 +25,7 @@ class Cases:
 
     @property
     def uses(self) -> Floats:
-        return np.bincount(self.tags, self.voices, len(self.lacks))
+        return sums(self.tags, self.voices, len(self.lacks))
 
 
 def base_odds(uses: Floats, everyone: float) -> Floats:

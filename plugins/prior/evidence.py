@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tagscout.core.arrays import Floats, Ints, State, lookup, rows_of, sample, with_data
+from tagscout.core.arrays import Bools, Floats, Ints, State, lookup, rows_of, sample, sums, with_data
 from tagscout.core.errors import UserError
 from tagscout.core.protocols.tags import Observed
 from tagscout.plugins.prior.context import Context, dots
@@ -51,7 +51,7 @@ class Evidence:
             return {"typed": np.where(accepted, 1, 0.5).astype(np.float32)}
         signals = Signals.of(seen, self._context, self.ridge)
         (carried, echo), speakers = signals.of_typed(), signals.speakers
-        uses, everyone = np.bincount(tags.indices, signals.voices[photos], tags.shape[1]), len(speakers)
+        uses, everyone = sums(tags.indices, signals.voices[photos], tags.shape[1]), len(speakers)
         carriers = with_data(tags, np.arange(tags.nnz, dtype=np.int32)).T.tocsr()
         model, predictable = np.zeros((len(uses), 3), np.float32), np.full(len(uses), 0.5, np.float32)
         for group in _groups(uses, signals.names >= 0):
@@ -111,7 +111,7 @@ def _score(odds: Floats) -> Floats:
     return 1 / (1 + np.exp(-np.clip(1 + odds / 2, -15, 15)))
 
 
-def _groups(uses: Floats, named: Floats) -> Iterator[Ints]:
+def _groups(uses: Floats, named: Bools) -> Iterator[Ints]:
     """Tags that share a model: those with about as many uses, and all or none with a text vector."""
     kinds = np.where(uses > 0, 2 * np.clip(np.log2(np.maximum(uses, 1)) // 2, 0, 4) + named, -1)
     for kind in np.unique(kinds[kinds >= 0]):
