@@ -9,7 +9,6 @@ the least efSearch that comes within 0.005 of our recall; its query time is that
 import argparse
 import time
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import Any
 
 import numpy as np

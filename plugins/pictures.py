@@ -16,6 +16,7 @@ from PIL import Image, UnidentifiedImageError
 from tagscout.core.errors import UserError, missing_extra
 
 Source: TypeAlias = str | os.PathLike[str] | IO[bytes]
+Size: TypeAlias = tuple[int, int]
 Box: TypeAlias = tuple[int, int, int, int]  # X, Y, W, H
 
 MOST_PIXELS = 250_000_000
@@ -41,6 +42,7 @@ _TURNS = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+_SIDEWAYS = [_TURNS[orientation] for orientation in (5, 6, 7, 8)]
 
 # Pillow warns above its limit and refuses above twice that, from the header alone.
 Image.MAX_IMAGE_PIXELS = MOST_PIXELS // 2
@@ -86,8 +88,8 @@ def open_picture(source: Source, side: int | None = None, box: Box | None = None
         if isinstance(source, str | os.PathLike) and Path(source).stat().st_size > MOST_BYTES:
             raise ValueError(f"it is larger than the limit of {MOST_BYTES >> 30} GiB")
         decode = _develop if Path(name).suffix.lower() in RAW_SUFFIXES and _installed("rawpy") else _decode
-        picture, shrunk = decode(source, side, box)
-    return _crop(picture, shrunk, box) if box else picture
+        picture, full = decode(source, side, box)
+    return _crop(picture, full, box) if box else picture
 
 
 @cache
@@ -111,23 +113,25 @@ def _unreadable(name: str) -> Iterator[None]:
         raise UnreadablePicture(name, reason) from error
 
 
-def _spare(size: tuple[int, int], side: int | None, box: Box | None) -> float:
+def _spare(size: Size, side: int | None, box: Box | None) -> float:
     """How many times a picture of this size may be shrunk."""
     return max(1, min(box[2:] if box else size) / side) if side else 1
 
 
-def _decode(source: Source, side: int | None, box: Box | None) -> tuple[Image.Image, float]:
-    """The upright picture, and how many times it was shrunk."""
+def _decode(source: Source, side: int | None, box: Box | None) -> tuple[Image.Image, Size]:
+    """The upright picture, and its full size."""
     with Image.open(source, formats=formats()) as picture:
         full, spare = picture.size, _spare(picture.size, side, box)
-        drafted = picture.draft(None, (ceil(full[0] / spare), ceil(full[1] / spare))) if spare >= 2 else None
-        picture.load()  # TIFF and HEIF turn upright here, and drop their orientation
+        if spare >= 2:
+            picture.draft(None, (ceil(full[0] / spare), ceil(full[1] / spare)))
+        picture.load()  # a TIFF turns upright here, and drops its orientation
         turn = _turn(picture)
-    upright = _rgb(picture) if turn is None else _rgb(picture).transpose(turn)
-    return upright, full[0] / drafted[1][2] if drafted else 1
+    if turn is None:
+        return _rgb(picture), full
+    return _rgb(picture).transpose(turn), full[::-1] if turn in _SIDEWAYS else full
 
 
-def _develop(source: Source, side: int | None, box: Box | None) -> tuple[Image.Image, float]:
+def _develop(source: Source, side: int | None, box: Box | None) -> tuple[Image.Image, Size]:
     """As `_decode`, for camera RAW."""
     import rawpy
 
@@ -137,7 +141,8 @@ def _develop(source: Source, side: int | None, box: Box | None) -> tuple[Image.I
             raise Image.DecompressionBombError
         half = _spare(size, side, box) >= 2
         picture = Image.fromarray(raw.postprocess(half_size=half, use_camera_wb=True).squeeze())
-    return _rgb(picture), round(max(size) / max(picture.size)) if half else 1
+        full = size[::-1] if raw.sizes.flip & 4 else size
+    return _rgb(picture), full if half else picture.size
 
 
 def _turn(picture: Image.Image) -> Image.Transpose | None:
@@ -157,12 +162,12 @@ def _rgb(picture: Image.Image) -> Image.Image:
     return picture if picture.mode == "RGB" else picture.convert("RGB")
 
 
-def _crop(picture: Image.Image, shrunk: float, box: Box) -> Image.Image:
-    x, y, width, height = box
-    edges = x / shrunk, y / shrunk, (x + width) / shrunk, (y + height) / shrunk
-    if min(x, y) < 0 or min(width, height) < 1 or edges[2] > picture.width or edges[3] > picture.height:
-        size = f"{picture.width * shrunk:.0f} × {picture.height * shrunk:.0f} pixels"
+def _crop(picture: Image.Image, full: Size, box: Box) -> Image.Image:
+    (across, down), (x, y, width, height) = full, box
+    if min(x, y) < 0 or min(width, height) < 1 or x + width > across or y + height > down:
         raise UserError(
-            f"The box {x},{y},{width},{height} is not inside the picture ({size}). Give X,Y,W,H from its top left."
+            f"The box {x},{y},{width},{height} is not inside the picture ({across} × {down} pixels). "
+            "Give X,Y,W,H from its top left corner."
         )
-    return picture.crop(edges)
+    wide, high = picture.width / across, picture.height / down
+    return picture.crop((x * wide, y * high, (x + width) * wide, (y + height) * high))

@@ -68,7 +68,7 @@ def given_features(run: Run, path: str, stamp: list[int], order: str, _ingested:
             )
         return unit(block)
 
-    return _output(rows, *given.shape) | {"skipped": []}
+    return _output(rows, *given.shape) | {"skipped": [], "given": True}
 
 
 def _output(rows: Callable[[Ints], Floats], count: int, width: int) -> dict[str, Any]:

@@ -5,12 +5,14 @@ import string
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PIL import Image
 
 from tagscout.core.arrays import Floats, Ints
+from tagscout.core.errors import UserError
 from tagscout.core.protocols.looks import Extractor
 from tagscout.plugins.features.published import Published
 from tagscout.plugins.features.text_cache import remembered
@@ -73,8 +75,14 @@ class Siglip(Extractor):
 def _tokenizer(model: Published) -> Any:
     from sentencepiece import SentencePieceProcessor
 
-    folder = model.converted("pieces", lambda draft: shutil.copy(model.file("spiece.model"), draft))
-    return SentencePieceProcessor(model_proto=(folder / "spiece.model").read_bytes())
+    def keep(draft: Path) -> None:
+        try:
+            SentencePieceProcessor(model_proto=(pieces := model.file("spiece.model")).read_bytes())
+        except RuntimeError:
+            raise UserError(f"{pieces} is no whole copy of that file of {model.repository}.") from None
+        shutil.copy(pieces, draft)
+
+    return SentencePieceProcessor(model_proto=(model.converted("pieces", keep) / "spiece.model").read_bytes())
 
 
 def images(net: "Network", config: dict[str, Any]) -> bytes:
