@@ -51,7 +51,7 @@ class Hunt:
         snapshot = self._library.snapshot
         record = Record(terms, hunt_examples.resolve(snapshot, examples, box))
         self._tracker.check(snapshot, record)
-        self._ledger.create(replace(record, examples=self._kept(record.examples)), snapshot.pixels_of)
+        self._ledger.create(replace(record, examples=self._kept(record.examples)), _pixels(snapshot, record.examples))
         return self
 
     @property
@@ -125,7 +125,7 @@ class Hunt:
         snapshot = self._library.snapshot
         answers = [Answer(str(photo), _worker(worker), said) for photo, worker, said in answers]
         pixels = snapshot.pixels_of({answer.photo for answer in answers})
-        before, after = self._ledger.amend(lambda record: record.after(answers), lambda _: pixels)
+        before, after = self._ledger.amend(lambda record: record.after(answers), pixels)
         return len({pair for pair, _ in before.answers.items() ^ after.answers.items()})
 
     def undo(self, photo: str | None = None, worker: str | None = None) -> str:
@@ -160,7 +160,7 @@ class Hunt:
             terms["overrides"] = pinned(terms["overrides"])
         self._tracker.check(snapshot, self.record.changed(added, more_budget, terms))
         added = self._kept(added)
-        self._ledger.amend(lambda record: record.changed(added, more_budget, terms), snapshot.pixels_of)
+        self._ledger.amend(lambda record: record.changed(added, more_budget, terms), _pixels(snapshot, added))
         if added or "overrides" in terms:  # the questions in the pool were chosen on other grounds
             with self._ledger.leases() as leases:
                 leases[:] = [lease for lease in leases if lease.until > time.time()]
@@ -241,6 +241,10 @@ class Hunt:
 
     def _kept(self, examples: list[Shown]) -> list[Shown]:
         return examples if self.name is None else hunt_examples.keep(self._library.store, examples)
+
+
+def _pixels(snapshot: Snapshot, examples: list[Shown]) -> dict[str, str | None]:
+    return snapshot.pixels_of(example.name for example in examples if not example.file)
 
 
 def _worker(name: str | None) -> str:

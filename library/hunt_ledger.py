@@ -1,12 +1,12 @@
 """Where a hunt without a name keeps its record."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import RLock
 
 from tagscout.core.answers import Record
 from tagscout.core.leases import Lease
-from tagscout.store.hunts import PixelsOf
+from tagscout.store.hunts import Edit, Pixels
 
 
 class MemoryLedger:
@@ -16,13 +16,13 @@ class MemoryLedger:
         self._lock = RLock()
         self._leases: list[Lease] = []
 
-    def create(self, record: Record, pixels_of: PixelsOf) -> None:
+    def create(self, record: Record, pixels: Pixels) -> None:
         self._record = record
 
     def read(self) -> Record:
         return self._record
 
-    def amend(self, edit: Callable[[Record], Record], pixels_of: PixelsOf) -> tuple[Record, Record]:
+    def amend(self, edit: Edit, pixels: Pixels) -> tuple[Record, Record]:
         with self._lock:
             before, self._record = self._record, edit(self._record)
             return before, self._record

@@ -3,21 +3,24 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future
 from contextlib import contextmanager
 from pathlib import Path
 from secrets import token_hex
+from threading import Lock
 
 from duckdb import DuckDBPyConnection
-from filelock import FileLock
 
 from tagscout.core.answers import Record, Shown, Terms
 from tagscout.core.errors import UserError, unknown
 from tagscout.core.leases import Lease
 from tagscout.store import identity
-from tagscout.store.store import Store
+from tagscout.store.store import Store, turn
 
-PixelsOf = Callable[[Iterable[str]], Mapping[str, str | None]]
+Edit = Callable[[Record], Record]
+Pixels = Mapping[str, str | None]  # the hash of each photo that an edit names, for its lasting key
 
 
 def names(store: Store) -> list[str]:
@@ -42,12 +45,14 @@ class StoredLedger:
         self._store, self._name = store, name
         self._files = store.root / "hunts" / hashlib.sha256(name.encode()).hexdigest()[:32]
         self._known: tuple[bytes, Record] | None = None
+        self._waiting: deque[tuple[Edit, Pixels, Future[tuple[Record, Record]]]] = deque()
+        self._committing = Lock()
 
-    def create(self, record: Record, pixels_of: PixelsOf) -> None:
+    def create(self, record: Record, pixels: Pixels) -> None:
         with self._store.connect(write=True) as db:
             if self._name in _names(db):
                 raise UserError(f"There is already a hunt {self._name!r}. Resume it, or choose another name.")
-            _append(db, self._name, None, record, pixels_of)
+            _append(db, self._name, None, record, pixels)
             self._files.with_suffix(".leases").unlink(missing_ok=True)
             stamp = self._announce()
         self._known = stamp, record
@@ -59,22 +64,20 @@ class StoredLedger:
                 known = self._known = self._stamp(), _read(db, self._name)
         return known[1]
 
-    def amend(self, edit: Callable[[Record], Record], pixels_of: PixelsOf) -> tuple[Record, Record]:
-        """Apply `edit` to the latest record, in one transaction. Returns the record before and after."""
-        with self._store.connect(write=True) as db:
-            known, stamp = self._known, self._stamp()
-            before = known[1] if known and known[0] == stamp else _read(db, self._name)
-            if (after := edit(before)) != before:
-                _append(db, self._name, before, after, pixels_of)
-                stamp = self._announce()
-        self._known = stamp, after
-        return before, after
+    def amend(self, edit: Edit, pixels: Pixels) -> tuple[Record, Record]:
+        """Apply `edit` to the latest record, and return the record before and after once that is on disk."""
+        outcome: Future[tuple[Record, Record]] = Future()
+        self._waiting.append((edit, pixels, outcome))
+        with self._committing:
+            if not outcome.done():
+                self._commit()
+        return outcome.result()
 
     @contextmanager
     def leases(self) -> Iterator[list[Lease]]:
         """The leases, to change while others wait. Losing them loses no work, so they stay out of DuckDB."""
         path = self._files.with_suffix(".leases")
-        with FileLock(self._files.with_suffix(".lock")).acquire(poll_interval=0.003):
+        with turn(self._files.with_suffix(".lock")):
             yield (leases := self.standing_leases())
             _write(path, json.dumps(leases).encode())
 
@@ -84,6 +87,32 @@ class StoredLedger:
             return [Lease(*lease) for lease in json.loads(self._files.with_suffix(".leases").read_bytes())]
         except (FileNotFoundError, ValueError):  # a power cut may leave it empty
             return []
+
+    def _commit(self) -> None:
+        """All waiting edits share one transaction, which is most of their cost. A refused one spoils no other."""
+        jobs, made = [self._waiting.popleft() for _ in range(len(self._waiting))], {}
+        try:
+            with self._store.connect(write=True) as db:
+                known, stamp = self._known, self._stamp()
+                first = record = known[1] if known and known[0] == stamp else _read(db, self._name)
+                pixels: dict[str, str | None] = {}
+                for edit, theirs, outcome in jobs:
+                    try:
+                        made[outcome] = record, (record := edit(record))
+                        pixels |= theirs
+                    except UserError as refusal:
+                        outcome.set_exception(refusal)
+                if record != first:
+                    _append(db, self._name, first, record, pixels)
+                    stamp = self._announce()
+        except BaseException as failure:  # nothing was kept, and everyone must hear of it
+            for *_, outcome in jobs:
+                if not outcome.done():
+                    outcome.set_exception(failure)
+        else:
+            self._known = stamp, record
+            for outcome, records in made.items():
+                outcome.set_result(records)
 
     def _stamp(self) -> bytes:
         path = self._files.with_suffix(".stamp")
@@ -134,13 +163,13 @@ def _read(db: DuckDBPyConnection, name: str) -> Record:
     )
 
 
-def _append(db: DuckDBPyConnection, name: str, before: Record | None, after: Record, pixels_of: PixelsOf) -> None:
+def _append(db: DuckDBPyConnection, name: str, before: Record | None, after: Record, pixels: Pixels) -> None:
     """Add the rows that lead from one record to the next."""
     earlier = before.answers if before else {}
     examples = after.examples[len(before.examples) if before else 0 :]
     answers = dict.fromkeys(earlier.keys() - after.answers.keys(), "withdrawn")
     answers |= {pair: said for pair, said in after.answers.items() if earlier.get(pair) != said}
-    keys = identity.remember(db, pixels_of([e.name for e in examples if not e.file] + [photo for photo, _ in answers]))
+    keys = identity.remember(db, pixels)
 
     def insert(table: str, **columns: list) -> None:
         if count := len(next(iter(columns.values()))):

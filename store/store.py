@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from secrets import token_hex
+from threading import Lock
 
 import duckdb
 from filelock import FileLock
@@ -15,6 +16,15 @@ from tagscout.store import migrations
 
 SETTINGS: dict = {"autoinstall_known_extensions": False}
 NO_ROOM = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
+
+_THREADS: dict[Path, Lock] = {}
+
+
+@contextmanager
+def turn(lock: Path) -> Iterator[None]:
+    """Hold a lock file. Threads queue first, so that only one in each process polls for it."""
+    with _THREADS.setdefault(lock, Lock()), FileLock(lock).acquire(poll_interval=0.003):
+        yield
 
 
 def workspace_path(workspace: str | os.PathLike[str] | None) -> Path:
@@ -67,7 +77,7 @@ class Store:
             self.make_folder()
         elif not self.exists():
             raise UserError(f"There is no workspace at {self.root}. Build one: tagscout run SOURCE")
-        with self.minding_room(), FileLock(self.root / "store.lock").acquire(poll_interval=0.003):
+        with self.minding_room(), turn(self.root / "store.lock"):
             if not self.exists():
                 self._create()
             if not self._checked:

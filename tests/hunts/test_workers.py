@@ -28,9 +28,10 @@ def test_workers_share_a_round_that_was_chosen_whole(library):
 
 def test_threads_spend_the_budget_exactly_and_lose_no_answer(library):
     library.find("red1", budget=24, name="disc")
+    hunts = {worker: tagscout.Library(library.store.root).hunt("disc") for worker in "ab"}
 
     def work(worker):
-        hunt, given = tagscout.Library(library.store.root).hunt("disc"), []
+        hunt, given = hunts.get(worker) or library.hunt("disc"), []  # some share an object, some only the store
         while questions := hunt.questions(worker, count=1):
             hunt.answer(questions[0], questions[0].startswith("red"), worker)
             given.append((questions[0], worker))
@@ -44,7 +45,7 @@ def test_threads_spend_the_budget_exactly_and_lose_no_answer(library):
 
 def test_the_last_of_the_budget_goes_to_one_answer_only(library):
     library.find("red1", budget=1, name="disc")
-    hunts = [tagscout.Library(library.store.root).hunt("disc") for _ in range(6)]
+    hunts = [tagscout.Library(library.store.root).hunt("disc") for _ in range(2)] * 3
     assert all(hunt.spent == 0 for hunt in hunts)
 
     def taken(number):
