@@ -12,3 +12,5 @@ search:
   order: position
 suggest:
   method: vote
+tag_kernel:
+  k: null

@@ -55,11 +55,14 @@ def say(message: str) -> None:
 
 def show(rows: Iterable[Mapping[str, Any]], form: Format, columns: Sequence[str] | None = None) -> None:
     """Print rows to stdout. `columns` picks and orders them, and gives an empty CSV its header."""
-    rows = list(rows)
+    if not columns:  # otherwise they pass one by one, since there may be millions
+        rows = list(rows)
     names = list(columns or dict.fromkeys(name for row in rows for name in row))
     if form is Format.json:
-        picked = [{name: row.get(name) for name in names} for row in rows]
-        print(json.dumps(picked, ensure_ascii=False, default=_text))
+        encode = json.JSONEncoder(ensure_ascii=False, default=_text).encode
+        sys.stdout.write("[")
+        sys.stdout.writelines(", " * (at > 0) + encode({n: row.get(n) for n in names}) for at, row in enumerate(rows))
+        print("]")
     elif form is Format.csv:
         from tagscout.plugins.exporter.cells import protect
 
@@ -68,7 +71,7 @@ def show(rows: Iterable[Mapping[str, Any]], form: Format, columns: Sequence[str]
         for row in rows:
             cells = map(row.get, names)
             writer.writerow(cell if isinstance(cell, int | float) else protect(_text(cell)) for cell in cells)
-    elif rows:
+    elif rows := list(rows):
         _print_table(rows, [name for name in names if any(_text(row.get(name)) for row in rows)])
 
 
