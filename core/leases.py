@@ -1,6 +1,7 @@
 """Who holds which question, so that two workers are not sent the same one by accident."""
 
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
 
@@ -13,7 +14,8 @@ class Lease(NamedTuple):
     until: float = 0.0  # seconds since 1970
 
 
-class Request(NamedTuple):
+@dataclass(frozen=True)
+class Request:
     """A worker asks for `count` questions (None: a round of them), to hold from `now` to `until`."""
 
     worker: str

@@ -20,7 +20,8 @@ from tagscout.store.store import Store
 
 Given: TypeAlias = str | os.PathLike[str]  # a photo's id, or any picture file
 Examples: TypeAlias = Given | Sequence[Given]
-Boxes: TypeAlias = Sequence[int] | Sequence[Sequence[int] | None] | None  # the first example's, or each one's
+Box: TypeAlias = Sequence[float | str]  # X, Y, W, H
+Boxes: TypeAlias = Box | Sequence[Box | None] | None  # the first example's, or each one's
 
 FACTS = ("tags", "people", "albums", "groups", "owner", "lat", "lon", "place", "title")
 
@@ -67,7 +68,7 @@ def load(snapshot: Snapshot, examples: list[Shown]) -> list[Example]:
 
 def _box(box: Any) -> tuple[int, int, int, int] | None:
     try:
-        x, y, width, height = (round(float(n)) for n in (box.split(",") if isinstance(box, str) else box))
+        x, y, width, height = (round(float(n)) for n in box)
     except (TypeError, ValueError, OverflowError):
         if box is None:
             return None
