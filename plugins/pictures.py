@@ -8,14 +8,14 @@ from functools import cache
 from importlib.util import find_spec
 from math import ceil
 from pathlib import Path
-from typing import IO, TypeAlias
+from typing import BinaryIO, TypeAlias
 
 import numpy as np
 from PIL import Image, UnidentifiedImageError
 
 from tagscout.core.errors import UserError, missing_extra
 
-Source: TypeAlias = str | os.PathLike[str] | IO[bytes]
+Source: TypeAlias = str | os.PathLike[str] | BinaryIO
 Size: TypeAlias = tuple[int, int]
 Box: TypeAlias = tuple[int, int, int, int]  # X, Y, W, H
 

@@ -95,7 +95,8 @@ def _embed(run: Run, extractor: Plugin, new: pa.Table) -> tuple[str, dict[str, s
     """Commit a vector for each distinct picture. Returns the device, and why any picture failed."""
     method: Extractor = extractor.build()
     files = dict(zip(new["pixels"].to_pylist(), new["file"].to_pylist(), strict=True))
-    device, failures, name = method.prepare(), {}, _cache_name(extractor)
+    failures: dict[str, str] = {}
+    device, name = method.prepare(), _cache_name(extractor)
     log.info("Embedding %s new pictures with %s on %s.", f"{len(files):,}", extractor.name, device)
     jobs = run.spread(partial(embed_files, method, folder_of(run.source)), blocks(list(files.values()), JOB))
     results = zip(files, run.track(chain.from_iterable(jobs), len(files)), strict=True)

@@ -32,7 +32,8 @@ class Louvain:
         import networkx
 
         joined = np.flatnonzero(np.diff(graph.indptr))
-        graph, nodes, random = graph[joined][:, joined], np.arange(len(joined)), np.random.default_rng(self.seed)
+        graph, random = graph[joined][:, joined], np.random.default_rng(self.seed)
+        nodes: Ints = np.arange(len(joined))  # what each joined photo has been merged into
         while graph.nnz > MOST_FOR_NETWORKX:
             merged = self._move(graph, random)
             if merged.max() + 1 == len(merged):

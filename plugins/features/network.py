@@ -71,8 +71,8 @@ class Network:
         """Embed the square patches of rows × columns × RGB bytes. Their normalisation is folded into the weights."""
         weight, bias = affine
         patch, across = weight.shape[-1], SIDE // weight.shape[-1]
-        weight = weight.transpose(0, 2, 3, 1) / np.float32(spread)
-        bias = bias - (weight * np.float32(mean)).sum((1, 2, 3))
+        weight = weight.transpose(0, 2, 3, 1) / np.array(spread, np.float32)
+        bias = bias - (weight * np.array(mean, np.float32)).sum((1, 2, 3))
         x = self.op("Reshape", pixels, np.array([0, across, patch, across, patch * 3]))
         x = self.op("Reshape", self.op("Transpose", x, perm=[0, 1, 3, 2, 4]), np.array([0, across**2, -1]))
         x = self.op("Cast", x, to=TensorProto.FLOAT)
@@ -83,7 +83,7 @@ class Network:
         if not self._int8:
             return self.linear(hidden, down)
         # A few tokens are huge here, and one scale for all would round the others away: each gets its own.
-        peaks = self.op("Add", self.op("ReduceMax", hidden, np.array([-1])), np.float32([0.5]))
+        peaks = self.op("Add", self.op("ReduceMax", hidden, np.array([-1])), np.array(0.5, np.float32))
         product = self.linear(self.op("Div", hidden, peaks), (down[0], np.zeros_like(down[1])))
         return self.op("Add", self.op("Mul", product, peaks), down[1])
 
