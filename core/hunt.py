@@ -95,6 +95,11 @@ class Standing:
     def chances(self) -> Floats:
         """Each candidate's probability of being a match."""
         chances = as_they_stand(self.f).astype(float)
+        if chances.shape != self.f.candidates.shape or not np.isfinite(chances).all():
+            raise UserError(
+                f"The probability {type(self.quest.probability).__name__} returned NaN or the wrong shape. "
+                "Its f must give a row of chances, one for each candidate."
+            )
         return np.where(np.isnan(self.beliefs), chances, heard(chances.clip(DOUBT, 1 - DOUBT), self.beliefs))
 
     def view(self, size: int, budget: int, barred: Collection[int] = (), reliability: float = 1.0) -> View:

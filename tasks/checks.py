@@ -1,6 +1,6 @@
 """What the pipeline demands of a plugin's output, so that a fault is named where it arises and is never cached.
 
-Extractors, selectors and aggregators work piece by piece, and are checked where each piece comes back.
+Extractors and a hunt's plugins work piece by piece, and are checked where each piece comes back.
 """
 
 from collections.abc import Callable

@@ -1,0 +1,64 @@
+"""What a nightly `tagscout run` costs when nothing changed, and when 1% of the photos are new.
+
+Each is a whole command, beside Prefect's own start-up (an empty flow on its temporary server) and a bare walk.
+
+    python benchmarks/growing.py --photos 100000 [OVERRIDE ...]
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from drawn import draw
+
+EMPTY_FLOW = "import tagscout.flows; from prefect import flow; flow(lambda: None, name='empty')()"
+SETTLE = 3  # seconds, since a file that was just written may change again unseen, and so is read again
+
+
+def seconds(work: Callable[[], object], repeats: int = 1) -> float:
+    def once() -> float:
+        start = time.perf_counter()
+        work()
+        return time.perf_counter() - start
+
+    return min(once() for _ in range(repeats))
+
+
+def walk(folder: str) -> None:
+    for entry in os.scandir(folder):
+        walk(entry.path) if entry.is_dir() else entry.stat()
+
+
+def main(photos: int, overrides: list[str], folder: Path) -> None:
+    env = {name: value for name, value in os.environ.items() if name != "PREFECT_API_URL"}
+    env |= {"PREFECT_HOME": str(folder / "prefect"), "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "120"}
+
+    def python(*arguments: str) -> Callable[[], object]:
+        return lambda: subprocess.run([sys.executable, "-P", *arguments], env=env, check=True)
+
+    source = str(draw(folder / "photos", range(photos)))
+    run = python("-m", "tagscout", "run", source, "--workspace", str(folder / "workspace"), *overrides)
+    start_up, bare = seconds(python("-c", EMPTY_FLOW), 3), seconds(lambda: walk(source), 3)
+    full, unchanged = seconds(run), seconds(run, 3)
+    draw(folder / "photos", range(photos, photos + photos // 100))
+    time.sleep(SETTLE)
+    grown, allowed = seconds(run), start_up + 3 * bare
+
+    print(f"| {photos:,} photos, {' '.join(overrides)} | Seconds | Target |\n|---|---|---|")
+    print(f"| Prefect's start-up | {start_up:.1f} | |\n| A walk with `stat` | {bare:.2f} | |")
+    print(f"| A full build | {full:.1f} | |\n| Nothing changed | {unchanged:.1f} | {allowed:.1f} |")
+    print(f"| 1% new photos | {grown:.1f} | {allowed + full / 10:.1f} |")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--photos", type=int, default=100_000)
+    parser.add_argument("overrides", nargs="*", default=["features=classic"])
+    given = parser.parse_args()
+    with TemporaryDirectory() as scratch:
+        main(given.photos, given.overrides, Path(scratch))

@@ -1,0 +1,119 @@
+"""A collection that changes between runs."""
+
+import logging
+import shutil
+
+import pytest
+from drawn import draw, draw_one, name
+
+import tagscout
+from tagscout.core.verdicts import Verdict
+
+
+def tags(library, photo):
+    return {entry.tag for entry in library.tags(photo)}
+
+
+def test_every_change_is_noticed_and_only_new_pixels_are_embedded(run, photos, results, tmp_path, caplog):
+    run()
+    draw(photos, [24, 25])
+    draw_one(photos / name(0), 100)
+    draw_one(photos / name(1), 1, ["renamed"])
+    (photos / name(2)).rename(photos / "moved.jpg")
+    (photos / name(3)).unlink()
+    logging.getLogger("tagscout").addHandler(caplog.handler)
+    caplog.clear()
+    grown = run()
+    logging.getLogger("tagscout").removeHandler(caplog.handler)
+
+    assert grown.last_run.report["changes"] == {"added": 2, "moved": 1, "edited": 1, "retagged": 2, "removed": 1}
+    assert "Embedding 3 new pictures" in caplog.text
+    assert results(grown) == results(run(workspace=tmp_path / "fresh"))
+
+
+def test_the_tags_that_moved_most_are_reported(run):
+    first = run()
+    ranks = {(row["id"], row["tag"]): row["rank"] for row in first.tag_table().to_pylist()}
+    second = run("ranker=typed")
+    now = {(row["id"], row["tag"]): row["rank"] for row in second.tag_table().to_pylist()}
+    moved = second.last_run.report["moved_tags"]
+    assert all((ranks[pair], now[pair]) == (m["was"], m["now"]) for m in moved for pair in [(m["photo"], m["tag"])])
+    assert abs(moved[0]["was"] - moved[0]["now"]) == max(abs(ranks[pair] - now[pair]) for pair in now)
+
+
+def test_peoples_work_follows_a_photo_that_moves_leaves_and_returns(run, photos, tmp_path):
+    library = run()
+    library.decide([Verdict("accept", "rex", name(6))])
+    hunt = library.find(name(0), name="rex")
+    hunt.answer(name(6), True)
+
+    (photos / name(6)).rename(photos / "rex.jpg")
+    (photos / name(0)).rename(photos / "example.jpg")
+    run()
+    assert "rex" in tags(library, "rex.jpg")
+    assert (hunt.confirmed(), hunt.examples[0].name) == (["rex.jpg"], "example.jpg")
+
+    (photos / "rex.jpg").rename(tmp_path / "away.jpg")
+    run()
+    assert hunt.confirmed() == []
+
+    (tmp_path / "away.jpg").rename(photos / "back.jpg")
+    run()
+    assert "rex" in tags(library, "back.jpg")
+    assert hunt.confirmed() == ["back.jpg"]
+
+
+def test_a_library_that_moved_as_a_whole_keeps_everything(run, photos, tmp_path):
+    library = run()
+    library.find(name(0), name="rex").answer(name(6), True)
+    library.decide([Verdict("accept", "rex", name(6))])
+    source, workspace = photos.rename(tmp_path / "new disk"), library.store.root.rename(tmp_path / "new workspace")
+    with pytest.raises(tagscout.UserError, match="--replace-source"):
+        run(source=source, workspace=workspace)
+    library = run(source=source, workspace=workspace, replace_source=True)
+    assert "features" in library.last_run.report["cached"]
+    assert "rex" in tags(library, name(6))
+    assert library.hunt("rex").confirmed() == [name(6)]
+
+
+def test_a_source_that_lost_most_of_its_photos_is_refused_until_that_is_accepted(run, photos, cli):
+    library = run()
+    command = ["run", photos, "features=classic", "--workspace", library.store.root]
+    for number in range(11, 24):
+        (photos / name(number)).unlink()
+    code, _, err = cli(*command)
+    assert (code, len(library.photos())) == (2, 24)
+    assert "11 photos, where it had 24" in err
+    assert "--accept-loss" in err
+    assert (cli(*command, "--accept-loss")[0], len(library.photos())) == (0, 11)
+
+    shutil.rmtree(photos / "000")
+    assert (cli(*command)[0], len(library.photos())) == (2, 11)
+
+
+def test_a_table_whose_pictures_are_gone_is_refused_too(run, photos, tmp_path):
+    table = tmp_path / "photos.csv"
+    table.write_text("file,tags\n" + "".join(f"photos/{name(number)},a;b\n" for number in range(24)))
+    run(source=table)
+    shutil.rmtree(photos)
+    with pytest.raises(tagscout.UserError, match="0 pictures, where it had 24"):
+        run(source=table)
+
+
+def test_nightly_runs_do_not_fill_the_disk_and_readers_keep_working(run, photos, monkeypatch):
+    monkeypatch.setattr("tagscout.store.pruning.RUNS_KEPT", 3)
+    library, held = run("prune.keep=1"), []
+    hunt = library.find(name(0), name="rex")
+    hunt.answer(name(6), True)
+    for night in range(3):
+        in_use = tagscout.Library(library.store.root).snapshot
+        draw(photos, [24 + night])
+        run("prune.keep=1")
+        assert all(in_use.output(stage) is not None for stage in in_use.keys)
+        held.append([len(list((library.store.root / part).iterdir())) for part in ("outputs", "prefect")])
+
+    assert held[0] == held[2]
+    assert hunt.results()[0].photo == name(6)
+    assert len(library.search("kind0", top=None)) > 4
+    with library.store.connect() as db:
+        assert db.execute("SELECT number FROM runs ORDER BY ALL").fetchall() == [(2,), (3,), (4,)]
