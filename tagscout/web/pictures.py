@@ -54,7 +54,7 @@ def photo_path(site: Site, photo: str) -> Path | None:
     return None if (row := snapshot.find(photo)) is None else snapshot.path(row)
 
 
-def jpeg(site: Site, picture: Path | None, size: Size, keep: int = 3600) -> Response:
+def jpeg(site: Site, picture: Path | None, size: Size, keep: int = 0) -> Response:
     """The only way that pixels leave: as a fresh JPEG, which the browser may keep for so many seconds."""
     if picture is None:
         raise HTTPException(404, "There is no such picture.")

@@ -5,7 +5,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Annotated, Any
 
-from fastapi import Depends, Request
+from fastapi import Depends, Query, Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -58,7 +58,7 @@ class Site:
     def run_number(self) -> int:
         try:
             return self.library.last_run.number
-        except NoRun:
+        except UserError:
             return 0
 
     def page(self, template: str, status: int = 200, **values: Any) -> HTMLResponse:
@@ -70,3 +70,4 @@ async def _site(request: Request) -> Site:
 
 
 Here = Annotated[Site, Depends(_site)]
+Start = Annotated[int, Query(ge=0, le=10**9)]  # where a page begins

@@ -57,4 +57,4 @@ addEventListener("keydown", (event) => {
 
 list.addEventListener("mousedown", (event) => event.preventDefault()); // the input keeps the focus
 list.addEventListener("click", ({ target }) => target.closest("li") && choose(target.closest("li")));
-for (const name of ["focusout", "submit"]) addEventListener(name, close);
+for (const name of ["focusout", "submit", "reset"]) addEventListener(name, close);

@@ -42,10 +42,14 @@ function step(by) {
   return true;
 }
 
-// After a verdict, the next row that was on offer becomes the current one.
+// After a verdict, the row that came next is the current one, wherever it now stands. An undo goes back.
+const judged = [];
 let next;
 addEventListener("submit", ({ target }) => {
-  next = target.matches("[data-row]") ? (rows()[rows().indexOf(target) + 1] ?? target).id : undefined;
+  next = target.id === "undo" ? judged.pop() : undefined;
+  if (!target.matches("[data-row]")) return;
+  judged.push(target.id);
+  next = (rows()[rows().indexOf(target) + 1] ?? target).id;
 });
 addEventListener("refreshed", () => {
   const place = rows().findIndex((row) => row.id === next);

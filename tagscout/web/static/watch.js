@@ -18,4 +18,10 @@ async function look() {
   say("Showing the results of a new run.");
 }
 
+// Going back shows the page as it was, and what it asks about may have been settled since.
+addEventListener("pageshow", ({ persisted }) => {
+  const back = persisted || performance.getEntriesByType("navigation")[0].type === "back_forward";
+  if (back && main.querySelector("#undo")) refresh();
+});
+
 setInterval(() => look().catch(() => {}), EVERY); // the server may be restarting

@@ -7,7 +7,7 @@ from typing import Literal
 from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
-from pydantic import BaseModel, NonNegativeInt
+from pydantic import BaseModel
 
 from tagscout.core.answers import LONE_WORKER, Answer, check_name
 from tagscout.core.errors import unknown
@@ -16,7 +16,7 @@ from tagscout.library.summary import counted
 from tagscout.store import keys
 from tagscout.web.guard import WORK, is_loopback
 from tagscout.web.pictures import example_picture, exhibits
-from tagscout.web.site import PAGE, Here
+from tagscout.web.site import PAGE, Here, Start
 
 routes = APIRouter(prefix="/hunt")
 DOWNLOADS = {"csv": "CSV", "jsonl": "JSON Lines", "parquet": "Parquet", "graphml": "GraphML"}
@@ -47,7 +47,7 @@ class Worker(BaseModel):
 
 
 @routes.get("")
-def question(site: Here, name: str, start: NonNegativeInt = 0) -> Response:
+def question(site: Here, name: str, start: Start = 0) -> Response:
     hunt, snapshot = site.library.hunt(name), site.library.snapshot
     asked, results = hunt.questions(count=1), hunt.results()
     unconfirmed = [result for result in results if not result.confirmed]

@@ -1,18 +1,17 @@
 """The collection at a glance, and one group of it."""
 
 from fastapi import APIRouter, Response
-from pydantic import NonNegativeInt
 
 from tagscout.library.overview import cards, overview
 from tagscout.library.summary import summary
-from tagscout.web.site import PAGE, Here
+from tagscout.web.site import PAGE, Here, Start
 
 routes = APIRouter()
 GROUPS = 24  # at a time
 
 
 @routes.get("/")
-def home(site: Here, start: NonNegativeInt = 0) -> Response:
+def home(site: Here, start: Start = 0) -> Response:
     snapshot, run = site.library.snapshot, site.library.last_run
     whole = overview(snapshot)
     groups = [whole.group(number + 1) for number in range(len(whole))[start : start + GROUPS]]
@@ -27,7 +26,7 @@ def home(site: Here, start: NonNegativeInt = 0) -> Response:
 
 
 @routes.get("/group")
-def group(site: Here, number: int, start: NonNegativeInt = 0) -> Response:
+def group(site: Here, number: int, start: Start = 0) -> Response:
     snapshot = site.library.snapshot
     group = overview(snapshot).group(number)
     shown = cards(snapshot, snapshot.ids(group.photos[start : start + PAGE]))

@@ -5,13 +5,13 @@ from typing import Any, Literal
 
 from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
-from pydantic import BaseModel, NonNegativeInt
+from pydantic import BaseModel
 
 from tagscout.core.verdicts import Verdict
 from tagscout.library.overview import cards
 from tagscout.library.review import batches, workload, workloads
 from tagscout.web.addresses import address
-from tagscout.web.site import PAGE, Here, Site
+from tagscout.web.site import PAGE, Here, Site, Start
 from tagscout.web.wording import told
 
 routes = APIRouter()
@@ -56,17 +56,17 @@ def review(site: Here, tag: str = "", kind: Literal["wrong", "missing"] | None =
 
 
 @routes.get("/review/spellings")
-def spellings(site: Here, start: NonNegativeInt = 0) -> Response:
+def spellings(site: Here, start: Start = 0) -> Response:
     return _list(site, "spellings", site.library.audit(start + PAGE + 1, kind="variant"), start)
 
 
 @routes.get("/review/unjudged")
-def unjudged(site: Here, start: NonNegativeInt = 0) -> Response:
+def unjudged(site: Here, start: Start = 0) -> Response:
     return _list(site, "unjudged", site.library.audit(start + PAGE + 1, kind="unjudged"), start)
 
 
 @routes.get("/review/history")
-def history(site: Here, start: NonNegativeInt = 0) -> Response:
+def history(site: Here, start: Start = 0) -> Response:
     return _list(site, "history", list(batches(site.library.verdicts()).values()), start)
 
 

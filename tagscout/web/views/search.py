@@ -3,10 +3,9 @@
 from typing import Any
 
 from fastapi import APIRouter, Response
-from pydantic import NonNegativeInt
 
 from tagscout.library.overview import cards
-from tagscout.web.site import PAGE, Here
+from tagscout.web.site import PAGE, Here, Start
 
 routes = APIRouter()
 DEEPEST = 6000  # results that scrolling reaches
@@ -14,7 +13,7 @@ OFFERS = 8
 
 
 @routes.get("/search")
-def search(site: Here, q: str = "", typed: bool = False, pick: bool = False, start: NonNegativeInt = 0) -> Response:
+def search(site: Here, q: str = "", typed: bool = False, pick: bool = False, start: Start = 0) -> Response:
     """Without words, every photo. With `pick`, a photo leads to a new hunt."""
     library, snapshot, end = site.library, site.library.snapshot, start + PAGE
     if q := q.strip():
