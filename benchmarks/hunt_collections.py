@@ -1,23 +1,79 @@
-"""Generated collections for benchmarks/hunts.py, of kinds that the public data lacks."""
+"""The collections of benchmarks/hunts.py: real ones, and generated ones of kinds that the public data lacks."""
 
-from dataclasses import dataclass
+import csv
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
-from tagscout.core.arrays import Floats, unit
+import tagscout
+from tagscout.conf.compose import compose
+from tagscout.core.arrays import Floats, State, unit
 from tagscout.core.collection import Collection
+from tagscout.core.hunt import Quest, Standing, Tally
 from tagscout.core.index import Index
 from tagscout.core.photos import photo_table
-from tagscout.core.protocols.hunts import Clues
+from tagscout.core.protocols.hunts import Clues, Example, Selector
+from tagscout.library.hunt_state import Search
 
+REAL = ("landmarks", "unnamed", "places", "products")
 Hunts = list[tuple[int, set[int]]]  # each an example and the photos that match it
+
+
+def method(kind: str, name: str, **changes: Any) -> Any:
+    return replace(compose([f"{kind}={name}"]).plugin(kind).build(), **changes)
 
 
 @dataclass(frozen=True)
 class Labelled:
     clues: Clues
     hunts: Hunts
+    trained: dict[str, State] = field(default_factory=dict)
+    files: list[Path | None] = field(default_factory=list)
+    stages: tuple[float, float] | None = None  # seconds to train f, and for the run's other stages
+
+    def quests(self, name: str, wanted: int = 50, **changes: Any) -> list[tuple[Quest, set[int]]]:
+        probability = method("probability", name, **changes)
+        if name not in self.trained:
+            self.trained[name] = probability.train(self.clues)
+        quest = Quest(self.clues, probability, self.trained[name], [], wanted)
+        return [(replace(quest, examples=[Example(example)]), truth) for example, truth in self.hunts]
+
+    def played(self, probability: str, selector: Selector, budget: int) -> list[tuple[Standing, set[int]]]:
+        """Where each hunt ends with true answers."""
+        ends = []
+        for quest, truth in self.quests(probability):
+            standing = quest.after({})
+            while asked := standing.questions(selector, budget - len(standing.answers)):
+                standing = quest.after({**standing.answers, **{photo: Tally(float(photo in truth)) for photo in asked}})
+            ends.append((standing, truth))
+        return ends
+
+
+def collection(data: Path, workspace: Path) -> Labelled:
+    if data.name in (generated := {"people": people, "animals": animals}):
+        return generated[data.name]()
+    vectors = data / "vectors.npy"
+    library = tagscout.run(data / "photos.csv", workspace, vectors if vectors.exists() else None)
+    row, truth = library.snapshot.row, {}
+    labels, hunts = (
+        csv.DictReader((data / name).read_text("utf-8").splitlines()) for name in ("truth.csv", "hunts.csv")
+    )
+    for label in labels:
+        truth.setdefault(label["entity"], set()).add(row(label["id"]))
+    found = of_workspace(library, [(row(hunt["example"]), truth[hunt["entity"]]) for hunt in hunts])
+    return replace(found, files=list(map(library.snapshot.path, range(len(found.clues.collection)))))
+
+
+def of_workspace(library: tagscout.Library, hunts: Hunts) -> Labelled:
+    quest, seconds = (
+        Search.of(library.snapshot, library.snapshot.config, [], 1).quest,
+        library.last_run.report["computed"],
+    )
+    fresh = "ingest" in seconds and "probability" in seconds
+    stages = (seconds["probability"], sum(seconds.values()) - seconds["probability"]) if fresh else None
+    return Labelled(quest.clues, hunts, {"learned": quest.state}, stages=stages)
 
 
 def people(seed: int = 0, circles: int = 40) -> Labelled:
@@ -60,7 +116,7 @@ def animals(seed: int = 0, count: int = 50) -> Labelled:
 
 
 def _labelled(rows: list[dict], vectors: Floats, truth: list[set[int]], rng: np.random.Generator) -> Labelled:
-    photos: pa.Table = photo_table(row | {"id": f"{number:07}"} for number, row in enumerate(rows))
+    photos = photo_table(row | {"id": f"{number:07}"} for number, row in enumerate(rows))
     index = Index(vectors, vectors.any(axis=1))
     hunts = [(int(rng.choice(sorted(matches))), matches) for matches in truth if len(matches) >= 25]
     return Labelled(Clues(Collection.of(photos), index, index.neighbours(50)), hunts)

@@ -34,7 +34,7 @@ class Lesson:
         rows, weights = np.arange(len(beliefs)), np.asarray(state["weights"])
         found = known.between(rows)
         if len(beliefs) > 1 and len(weights) > 1 and doubt:
-            # Importance sampling: weightings around the collection's, each counted by how well it foretells the answers.
+            # Importance sampling: weightings near the collection's, each counted by how well it foretells the answers.
             noise = np.random.default_rng(0).standard_normal((DRAWS // 2, len(weights)))
             draws, few = np.log(weights) + doubt * np.r_[noise, -noise], slice(MOST_TEACHERS)
             covariances = known.covariance(softmax(draws, axis=1), rows[few], few, found[:, few, few])

@@ -25,8 +25,9 @@ class Paper:
         f(i) = (Π_{j ∈ top M} g(i, j))^(1/M)        g(i, j) = (Π_k Φ((overlapₖ(i, j) − μₖ) / σₖ))^(1/K)
 
     k runs over the K kinds of overlap that vary in the collection, and μ and σ are taken over a sample of its edges.
-    `floor` stands in for a missing overlap, and g is scaled to lie above it. Source: Verroios, "Detecting Entities in Images using Metadata and the
-    Crowd", section 5. Cost: O(matches × candidates).
+    `floor` stands in for a missing overlap, and g is scaled to lie above it.
+    Source: Verroios, "Detecting Entities in Images using Metadata and the Crowd", section 5.
+    Cost: O(matches × candidates).
     """
 
     top: int

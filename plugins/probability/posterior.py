@@ -43,12 +43,19 @@ def lift(mean: Floats, variance: Floats) -> Floats:
     return (raw + np.sqrt(raw * raw + SOFTNESS**2)) / 2
 
 
-def tilt(mean: Floats, variance: Floats, yes: Floats) -> tuple[Floats, Floats]:
-    """(a, b) such that N(mean, variance), cut at 0 and with the share `yes` above it, has the moments
-    mean + a·variance and variance − b·variance². An answer never widens it."""
-    t = np.clip(mean / np.sqrt(variance), -5, 5)
-    ratio = np.exp(-t * t / 2) / np.sqrt(2 * np.pi) * (yes / ndtr(t) - (1 - yes) / ndtr(-t))
-    return ratio / np.sqrt(variance), np.maximum(ratio * (ratio + t), 0) / variance
+def tilt(mean: Floats, variance: Floats, force: Floats) -> tuple[Floats, Floats]:
+    """(a, b) such that an answer turns N(mean, variance) into N(mean + a·variance, variance − b·variance²).
+
+    These are the moments of the part above 0 for a `force` of 1, and below for −1; a lesser force does less.
+    """
+    t = np.clip(np.sign(force) * mean / np.sqrt(variance), -5, 5)
+    ratio = np.exp(-t * t / 2) / (np.sqrt(2 * np.pi) * ndtr(t))
+    return force * ratio / np.sqrt(variance), force**2 * ratio * (ratio + t) / variance
+
+
+def force_of(chances: Floats, beliefs: Floats) -> Floats:
+    """How much of the way to a certain yes (1) or no (−1) the answers take a photo from its chance."""
+    return (heard(chances, beliefs) - chances) / np.where(beliefs > 0.5, 1 - chances, chances)
 
 
 @dataclass(frozen=True)
@@ -67,7 +74,7 @@ class Posterior:
             joint = np.linalg.solve(eye + covariance * precision, covariance)
             variance = 1 / (1 / joint.diagonal() - precision)
             mean = variance * (joint @ shift / joint.diagonal() - shift)
-            a, b = tilt(MEAN + mean, variance, heard(link(MEAN + mean, variance), beliefs))
+            a, b = tilt(MEAN + mean, variance, force_of(link(MEAN + mean, variance), beliefs))
             shrink = 1 - b * variance
             precision += DAMPING * (b / shrink - precision)
             shift += DAMPING * ((a + b * mean) / shrink - shift)
@@ -90,7 +97,7 @@ def in_turn(mean: Floats, covariance: Floats, beliefs: Floats) -> tuple[Floats, 
         now, variance = mean[:, turn] + np.vecdot(k, pull), np.maximum(np.vecdot(k, along), 1e-4)
         yes = ndtr(np.clip(now / np.sqrt(variance), -5, 5))
         chances[:, turn] = belief * yes + (1 - belief) * (1 - yes)
-        a, b = tilt(now, variance, heard(yes, belief))
+        a, b = tilt(now, variance, force_of(yes, belief))
         pull += a[:, None] * along
         root[:, turn] = np.sqrt(b)[:, None] * along
     return chances, pull, root
