@@ -1,12 +1,13 @@
 """Schedules. Each is a Prefect deployment, so the UI can pause it, change it, or start it with other overrides."""
 
+import asyncio
 import hashlib
 from datetime import datetime
 from pathlib import Path
 from typing import Any
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import available_timezones
 
-from prefect import get_client
+from prefect import Flow, get_client
 from prefect.client.schemas.filters import DeploymentFilter, DeploymentFilterTags
 from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy
 from prefect.client.schemas.responses import DeploymentResponse
@@ -14,7 +15,6 @@ from prefect.deployments.runner import RunnerDeployment
 from prefect.exceptions import ObjectNotFound
 from prefect.server.schemas.schedules import CronSchedule
 from prefect.types.entrypoint import EntrypointType
-from prefect.utilities.asyncutils import run_coro_as_sync
 
 from tagscout.core.errors import UserError, unknown
 from tagscout.flows.evaluate import evaluate_flow
@@ -22,7 +22,7 @@ from tagscout.flows.run import run_flow
 from tagscout.store import runs
 from tagscout.store.store import Store
 
-FLOWS = {"run": run_flow, "evaluate": evaluate_flow}
+FLOWS: dict[str, Flow] = {"run": run_flow, "evaluate": evaluate_flow}
 BY_HAND = "by hand"  # the deployments without a schedule, which the UI needs to start a run
 
 
@@ -31,7 +31,7 @@ def next_time(cron: str, timezone: str) -> datetime:
     if timezone not in available_timezones():
         raise unknown("time zone", timezone, available_timezones())
     try:
-        [moment] = run_coro_as_sync(CronSchedule(cron=cron, timezone=timezone).get_dates(n=1))
+        [moment] = asyncio.run(CronSchedule(cron=cron, timezone=timezone).get_dates(n=1))
     except ValueError:
         raise UserError(
             f"{cron!r} is not a cron expression that ever fires. Give --cron the minute, hour, day, month and weekday, "
@@ -52,7 +52,8 @@ def save(
     """Save a schedule. Returns whether it replaced one of that name."""
     with get_client(sync_client=True) as client:
         try:
-            pool and client.read_work_pool(pool)
+            if pool:
+                client.read_work_pool(pool)
         except ObjectNotFound:
             raise UserError(f"There is no work pool {pool!r}. Make it: prefect work-pool create -t process") from None
         older = [deployment for deployment in deployments(store) if name_of(deployment) == name]
@@ -85,7 +86,7 @@ def listing(store: Store) -> list[dict[str, Any]]:
     rows = []
     for deployment in deployments(store):
         for entry in deployment.schedules:
-            cron, zone = getattr(entry.schedule, "cron", None), entry.schedule.timezone or "UTC"
+            cron, zone = getattr(entry.schedule, "cron", None), getattr(entry.schedule, "timezone", None) or "UTC"
             active = entry.active and not deployment.paused
             rows.append(
                 {
@@ -93,7 +94,7 @@ def listing(store: Store) -> list[dict[str, Any]]:
                     "flow": str(deployment.entrypoint).rpartition(".")[2].removesuffix("_flow"),
                     "cron": cron,
                     "timezone": zone,
-                    "next": next_time(cron, zone).astimezone(ZoneInfo(zone)) if cron and active else None,
+                    "next": next_time(cron, zone) if cron and active else None,
                     "paused": not active,
                     "source": deployment.parameters.get("source"),
                     "overrides": deployment.parameters.get("overrides") or [],

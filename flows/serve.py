@@ -14,6 +14,7 @@ from prefect.client.schemas import FlowRun, SetStateStatus, StateType, filters
 from prefect.client.schemas.sorting import FlowRunSort
 from prefect.exceptions import ObjectNotFound
 from prefect.settings import get_current_settings
+from prefect.types import DateTime
 
 from tagscout.flows import schedules
 from tagscout.flows.server import Server, end
@@ -55,7 +56,7 @@ def _runs(client: SyncPrefectClient, store: Store, *types: StateType) -> list[Fl
     wanted = filters.FlowRunFilter(
         deployment_id=filters.FlowRunFilterDeploymentId(any_=ours),
         state=filters.FlowRunFilterState(type=filters.FlowRunFilterStateType(any_=list(types))),
-        expected_start_time=filters.FlowRunFilterExpectedStartTime(before_=datetime.now(UTC)),
+        expected_start_time=filters.FlowRunFilterExpectedStartTime(before_=DateTime.now(UTC)),
     )
     return client.read_flow_runs(flow_run_filter=wanted, sort=FlowRunSort.EXPECTED_START_TIME_ASC) if ours else []
 

@@ -23,14 +23,14 @@ def back_up(store: Store, folder: Path) -> dict[str, int]:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UserError(f"{folder} exists already. Name a new folder, so that no earlier backup is lost.")
     with store.connect() as db:
-        rows = {table: db.execute(f"SELECT to_json(t) FROM {table} t").fetchall() for table in _tables(db)}
+        rows = {table: _lines(db, table) for table in _tables(db)}
         examples = _examples(db)
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=folder.parent) as scratch:
             (draft := Path(scratch, "backup")).mkdir()
             for table, lines in rows.items():
-                _write(draft / f"{table}.jsonl", "".join(f"{line}\n" for (line,) in lines).encode())
+                _write(draft / f"{table}.jsonl", "".join(lines).encode())
             for file in examples:
                 _write(draft / file, (store.root / file).read_bytes())
             counts = {table: len(lines) for table, lines in rows.items()}
@@ -72,13 +72,19 @@ def _load(db: duckdb.DuckDBPyConnection, folder: Path, counts: dict[str, int]) -
         lines = (folder / f"{table}.jsonl").read_bytes().splitlines()
         if len(lines) != counts[table]:
             raise ValueError(f"{table}.jsonl has {len(lines):,} rows, not {counts[table]:,}")
-        types = {name: kind for name, kind, *_ in db.execute(f"DESCRIBE {table}").fetchall()}
-        values = ", ".join(f"nullif({name}, 'null')" if kind == "JSON" else name for name, kind in types.items())
         db.register("lines", pa.table({"line": pa.array(lines, pa.binary()).cast(pa.string())}))
-        db.execute(
-            f"INSERT INTO {table} SELECT {values} FROM (SELECT unnest(from_json_strict(line, ?)) FROM lines)",
-            [json.dumps(types)],
-        )
+        shape = json.dumps(_columns(db, table))
+        db.execute(f"INSERT INTO {table} SELECT unnest(from_json_strict(line, '{shape}')) FROM lines")
+
+
+def _lines(db: duckdb.DuckDBPyConnection, table: str) -> list[str]:
+    cells = ", ".join(f"{name}: {name}::{kind}" for name, kind in _columns(db, table).items())
+    return [f"{line}\n" for (line,) in db.execute(f"SELECT to_json({{{cells}}}) FROM {table}").fetchall()]
+
+
+def _columns(db: duckdb.DuckDBPyConnection, table: str) -> dict[str, str]:
+    """Each column's type. JSON goes as text, so that it comes back to the letter."""
+    return {name: kind.replace("JSON", "VARCHAR") for name, kind, *_ in db.execute(f"DESCRIBE {table}").fetchall()}
 
 
 def _tables(db: duckdb.DuckDBPyConnection) -> list[str]:

@@ -10,7 +10,7 @@ from importlib.metadata import version
 from itertools import chain
 from typing import Any, get_type_hints
 
-from prefect import get_run_logger, task
+from prefect import Task, get_run_logger
 
 from tagscout.conf.compose import Plugin
 from tagscout.store import outputs
@@ -56,7 +56,7 @@ def stage(function: Callable[..., Any]) -> Callable[..., Key]:
             work()
         return key
 
-    cached = task(
+    cached = Task(
         as_task,
         name=name,
         task_run_name=name,

@@ -85,7 +85,8 @@ def test_kernel_contract(name, collection, files):
     assert (graph == graph.T).all() and graph.min() >= 0 and graph.max() <= 1
     assert not graph.diagonal().any() and not graph[~looks.index.present].any()
     assert graph.any() == (collection in ("ordinary", "copies"))
-    np.testing.assert_array_equal(replace(kernel, weighted=False).graph(looks).toarray(), graph > 0)
+    if hasattr(kernel, "weighted"):  # an outside kernel need not be
+        np.testing.assert_array_equal(replace(kernel, weighted=False).graph(looks).toarray(), graph > 0)
 
 
 @pytest.mark.parametrize("collection", COLLECTIONS)

@@ -4,6 +4,7 @@ import json
 import shutil
 import sys
 from pathlib import Path
+from subprocess import PIPE
 
 import pytest
 from drawn import name
@@ -37,6 +38,15 @@ def test_the_examples_work_in_run_and_evaluate_and_are_remembered(run, folder, p
     for command in (["find", "rex", "--example", name(0), "selector.aim=0.9"], ["questions", "rex"]):
         code, out, err = shell.tagscout(*command, "--workspace", workspace)
         assert (code, ".jpg" in out) == (0, True), err
+
+
+def test_the_examples_pass_the_contract_tests(shell, monkeypatch):
+    monkeypatch.setitem(shell.env, "TAGSCOUT_PLUGINS", str(EXAMPLES))
+    monkeypatch.setitem(shell.env, "TAGSCOUT_TEST_API_URL", shell.env["PREFECT_API_URL"])
+    chosen = ["-k", "shared_neighbours or most_doubtful", "-rp", "-p", "no:cacheprovider"]
+    tests = shell.start("-m", "pytest", EXAMPLES.parents[1] / "tests", *chosen, stdout=PIPE)
+    report = tests.communicate()[0]
+    assert (tests.returncode, "shared_neighbours" in report, "most_doubtful" in report) == (0, True, True), report
 
 
 def test_a_hunt_remembers_the_folder_that_it_was_started_with(run, folder, monkeypatch):
