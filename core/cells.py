@@ -20,6 +20,7 @@ from tagscout.core.protocols.running import Spread
 AXES, CELL = 128, 128  # cells lie in the vectors' main axes, and hold about this many photos
 STEPS, PHOTOS_A_CENTRE = 4, 24  # of k-means
 TRIED, RANKED = 512, 32_768  # photos whose exact neighbours are found, and photos that those are ranked among
+FEW = 2500  # new photos; comparing more with everyone costs more than fitting the cells again
 JOB = 256
 
 
@@ -67,7 +68,7 @@ class Cells:
         stayed = np.flatnonzero(now >= 0).astype(np.int32)
         new = np.setdiff1d(np.flatnonzero(present), now[stayed], assume_unique=True)
         changes = self.changes + len(new) + self.members.nnz - len(stayed)
-        if changes > self.members.nnz / 4:
+        if len(new) > FEW or changes > self.members.nnz / 10:
             return None
         moves = csr_array((np.ones(len(stayed), bool), (stayed, now[stayed])), shape=(len(now), len(present)))
         moved = replace(self, members=self.members @ moves, candidates=self.candidates @ moves, changes=changes)

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import chain
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 
 from tagscout.core.arrays import Bools, Floats, Ints, blocks, unit
-from tagscout.core.cells import Cells
+from tagscout.core.cells import FEW, Cells
 from tagscout.core.nearest import Neighbours, scan
 from tagscout.core.protocols.running import Spread, serial
 
@@ -83,12 +84,17 @@ class Index:
         return np.flatnonzero(self.present)
 
     def _jobs(self, found: Neighbours, new: Bools, intact: Bools) -> Iterator[Job]:
-        for members, candidates in self.cells.groups() if self.cells else [(self._photos, self._photos)]:
-            whole = intact[members]
-            for photos, among in (members[~whole], candidates), (members[whole], candidates[new[candidates]]):
-                if len(among) and len(photos):
-                    for part in np.array_split(photos, -(-len(photos) // QUERIES)):
-                        yield part, among, found.take(part)
+        everyone, lost = [(self._photos, self._photos)], ~new & ~intact
+        groups = self.cells.groups() if self.cells else everyone
+        # A few new photos are compared with everyone: the cells were not fitted to them, and they may show new things.
+        for_new = everyone if intact.any() and new.sum() <= FEW else groups
+        for photos, among in chain(
+            ((members[lost[members]], candidates) for members, candidates in groups),
+            ((members[new[members]], candidates) for members, candidates in for_new),
+            ((members[intact[members]], candidates[new[candidates]]) for members, candidates in for_new),
+        ):
+            for part in blocks(photos, QUERIES) if len(among) else []:
+                yield part, among, found.take(part)
 
 
 def standardised(embedded: Floats, standard: Floats | None) -> Floats:

@@ -36,7 +36,7 @@ class Tower:
 
     @property
     def device(self) -> str:
-        return "CUDA (float32)" if self.on_cuda else "CPU (int8)"
+        return "CUDA in float32" if self.on_cuda else "CPU in int8"
 
     @property
     def width(self) -> int:

@@ -33,7 +33,7 @@ def matches(looks: Looks, pairs: Sparse, keypoints: int) -> Floats:
     if not count:
         return np.full(pairs.nnz, np.nan, np.float32)
     size, seconds = count * keypoints * WIDTH, count * SECONDS_A_PHOTO + pairs.nnz * keypoints**2 * SECONDS_A_COMPARISON
-    cost = f"SIFT on {count:,} photos takes about {seconds / 60:,.1f} minutes of CPU time and {size >> 20:,} MB"
+    cost = f"SIFT on {count:,} photos takes about {seconds:,.0f} s of CPU time and {size / 2**20:,.0f} MB"
     if size > MOST_BYTES:
         raise UserError(
             f"{cost}, above the limit of {MOST_BYTES >> 20:,}. Lower kernel.keypoints, or use kernel=cosine."

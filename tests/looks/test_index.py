@@ -111,9 +111,19 @@ def test_an_approximate_update_does_not_start_over_and_loses_no_recall(clustered
     lists, whole = compared(before, 10)
     present = np.ones(len(new), bool)
     found, share = compared(Index(new, present, before.cells.updated(new, present, now, serial)), 10, (lists, now))
-    assert share < whole / 5
+    arrivals = 1 - np.count_nonzero(now >= 0) / len(new)
+    assert share < 2 * arrivals + whole / 10  # the new photos meet everyone, both ways
     assert recall(exact(new).neighbours(10).photos, found.photos) > 0.91
     assert before.cells.updated(new, present, np.where(now % 2, now, -1), serial) is None
+
+
+def test_new_photos_of_a_new_thing_find_each_other(clustered):
+    old, now = clustered(3000), np.arange(3000)
+    vectors, before = np.r_[old, -clustered(60, seed=1)], approximate(old, 10)
+    present = np.ones(len(vectors), bool)
+    index = Index(vectors, present, before.cells.updated(vectors, present, now, serial))
+    found = index.neighbours(10, earlier=(before.neighbours(10), now))
+    assert recall(exact(vectors).neighbours(10).photos[3000:], found.photos[3000:]) == 1
 
 
 def test_an_approximate_query_finds_the_nearest(clustered, monkeypatch):

@@ -167,6 +167,6 @@ def test_a_folder_with_a_missing_or_cut_file_is_named(model, name, harm):
 @pytest.mark.filterwarnings("ignore:Specified provider")
 def test_cuda_that_does_not_start_gives_way_to_the_cpu_unless_it_was_demanded(model, monkeypatch):
     monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: [tower.CUDA, tower.CPU])
-    assert Siglip(model.folder, "auto").prepare() == "CPU (int8)"
+    assert Siglip(model.folder, "auto").prepare() == "CPU in int8"
     with pytest.raises(UserError, match="device=cuda"):
         Siglip(model.folder, "cuda").prepare()
