@@ -3,11 +3,10 @@
 import csv
 import re
 
-import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tagscout.store import keys
+from tagscout.store import keys, runs
 from tagscout.web.addresses import address
 
 
@@ -67,8 +66,9 @@ def test_a_grid_loads_lazily_and_grows(page):
 def test_review_in_bulk_merge_and_undo(page, library):
     page.goto("/review")
     page.locator(".index a").filter(has_text=re.compile(r"^\s*red")).click()
-    for photo in ("blue00", "blue01"):
-        page.get_by_label(f"Select {photo}").check()
+    expect(page.locator("h1")).to_have_text("red")
+    for key in ("ArrowRight", "Space") * 2:  # the two surest
+        press(page, key)
     page.get_by_role("button", name="Reject 2").click()
     expect(page.locator("#choice-blue00")).to_have_count(0)
     assert "red" not in tags(library, "blue00") | tags(library, "blue01")
@@ -160,12 +160,20 @@ def test_a_dropped_example_and_a_worker(page, library):
     assert library.hunt("outside").examples[0].name == "outside.png"
 
 
-@pytest.mark.parametrize("width", [390, 1280])
-def test_every_view_fits_and_keeps_text_as_text(page, library, texts, width):
+def test_an_open_page_notices_a_new_run(page, library):
+    page.clock.install()
+    page.goto("/")
+    run, snapshot = library.last_run, library.snapshot
+    scores = snapshot.output("ranking")["scores"]
+    runs.publish(library.store, run, snapshot.photos, snapshot.collection, scores)
+    page.clock.run_for(5000)
+    expect(page.locator("#run b")).to_have_text(f"Run {run.number + 1}")
+
+
+def test_every_view_fits_and_keeps_text_as_text(page, library, texts):
     markup, photo = texts
     library.find([photo], name=markup, note=markup)
     keys.invite(library.store, markup, markup)
-    page.set_viewport_size({"width": width, "height": 800})
     for path in [
         address("/search", q=markup),
         address("/photo", id=photo),
@@ -179,4 +187,6 @@ def test_every_view_fits_and_keeps_text_as_text(page, library, texts, width):
         page.goto(path)
         expect(page.locator("main")).to_contain_text(markup)
         assert page.locator("[onerror]").count() == 0
-        assert page.evaluate("document.documentElement.scrollWidth") <= width, path
+        for width in (1280, 390):
+            page.set_viewport_size({"width": width, "height": 800})
+            assert page.evaluate("document.documentElement.scrollWidth") <= width, path

@@ -20,7 +20,7 @@ async function look() {
 
 // Going back shows the page as it was, and what it asks about may have been settled since.
 addEventListener("pageshow", ({ persisted }) => {
-  const back = persisted || performance.getEntriesByType("navigation")[0].type === "back_forward";
+  const back = persisted || performance.getEntriesByType("navigation")[0]?.type === "back_forward";
   if (back && main.querySelector("#undo")) refresh();
 });
 

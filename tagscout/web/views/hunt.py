@@ -3,13 +3,13 @@
 import socket
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal
+from typing import Annotated, Literal
 from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from tagscout.core.answers import LONE_WORKER, Answer, check_name
+from tagscout.core.answers import LONE_WORKER, LONGEST_NOTE, Answer, check_name
 from tagscout.core.errors import unknown
 from tagscout.library.overview import cards
 from tagscout.library.summary import counted
@@ -20,6 +20,7 @@ from tagscout.web.site import PAGE, Here, Start
 
 routes = APIRouter(prefix="/hunt")
 DOWNLOADS = {"csv": "CSV", "jsonl": "JSON Lines", "parquet": "Parquet", "graphml": "GraphML"}
+Note = Annotated[str, Field(max_length=LONGEST_NOTE)]
 
 
 class Reply(BaseModel):
@@ -30,7 +31,7 @@ class Reply(BaseModel):
 class Terms(BaseModel):
     budget: int
     results: int
-    note: str
+    note: Note
 
 
 class More(BaseModel):

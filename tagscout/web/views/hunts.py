@@ -15,6 +15,7 @@ from tagscout.web.addresses import address, picture_address
 from tagscout.web.pictures import jpeg, photo_path, size_of
 from tagscout.web.site import Here
 from tagscout.web.uploads import MOST_UPLOAD_BYTES
+from tagscout.web.views.hunt import Note
 
 routes = APIRouter()
 
@@ -24,7 +25,7 @@ class NewHunt(BaseModel):
     photo: str = ""  # an id, unless the example is an upload
     upload: str = ""
     box: str = ""
-    note: str = ""
+    note: Note = ""
     budget: int = 10
     results: int = 50
 
@@ -42,12 +43,9 @@ def hunts(site: Here) -> Response:
 
 @routes.get("/hunts/new")
 def new(site: Here, photo: str = "", upload: str = "") -> Response:
-    snapshot = site.library.snapshot
-    if upload:
-        card, picture, source = None, site.uploads.path(upload), address("/uploads", key=upload)
-    else:
-        (card,) = cards(snapshot, [photo])
-        picture, source = photo_path(site, photo), picture_address(card, "large")
+    card = None if upload else cards(site.library.snapshot, [photo])[0]
+    picture = photo_path(site, photo) if card else site.uploads.path(upload)
+    source = picture_address(card, "large") if card else address("/uploads", key=upload)
     longest = {"name": LONGEST_NAME, "note": LONGEST_NOTE}
     return site.page("new_hunt", card=card, upload=upload, source=source, size=size_of(picture), longest=longest)
 
