@@ -80,3 +80,4 @@ def main(port: int, whole: bool) -> None:
 
 if __name__ == "__main__":
     main(int(sys.argv[1]), bool(int(sys.argv[2])))
+    os._exit(0)  # all is written, and the user would wait for Python to free every object

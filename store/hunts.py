@@ -77,7 +77,7 @@ class StoredLedger:
     def leases(self) -> Iterator[list[Lease]]:
         """The leases, to change while others wait. Losing them loses no work, so they stay out of DuckDB."""
         path = self._files.with_suffix(".leases")
-        with turn(self._files.with_suffix(".lock")):
+        with self._store.minding_room(), turn(self._files.with_suffix(".lock")):
             yield (leases := self.standing_leases())
             _write(path, json.dumps(leases).encode())
 
