@@ -14,7 +14,7 @@ from tagscout.core.protocols.hunts import Clues, Example
 from tagscout.plugins.probability.catalogue import KINDS, Catalogue, Profiles, points_of
 from tagscout.plugins.probability.diffusion import diffuse, unpack
 from tagscout.plugins.probability.looks import learn_looks, through
-from tagscout.plugins.probability.outings import damped, grouping, outing_graph, outings_of
+from tagscout.plugins.probability.outings import damped, grouping, outing_graph, outings_of, typicality
 from tagscout.plugins.probability.overlaps import DAY, compact
 from tagscout.plugins.probability.signals import PRIOR, Signals
 
@@ -53,20 +53,25 @@ class Atlas(Catalogue):
 
         self = self.knowing(owners=owners, outings=outings, members=members, leaders=leaders, term=term, rarity=rarity)
         self = self.knowing(**learn_looks(clues.index, clues.neighbours))
-        graph = self.graph(np.arange(members.shape[0]))
-        self = self.knowing(graph=graph, context=diffuse(graph))
+        self = self.linked(np.arange(members.shape[0], dtype=np.int32))
         return self.knowing(active=self._active())
 
     def knowing(self, **more: Any) -> Self:
         return replace(self, state={**self.state, **more})
 
-    def graph(self, outings: Ints, hidden: Sequence[int] = ()) -> Sparse:
-        """The graph of these outings, without the `hidden` terms."""
-        state, collection = self.state, self.clues.collection
+    def linked(self, part: Ints, hidden: Sequence[int] = ()) -> Self:
+        """The atlas with a graph over this `part` of the outings, made without the `hidden` terms."""
+        state, collection, count = self.state, self.clues.collection, self.state["members"].shape[0]
         rarity = state["rarity"] * self.among(state["term"], ("tags", "words", "people", "albums", "groups"))
         rarity[list(hidden)] = 0
         names, points = _terms(state["names"], state["term"]), points_of(collection.lat, collection.lon)
-        return outing_graph(state["members"][outings], names, rarity, points, state["owners"], state["looks"])
+        links = outing_graph(state["members"][part], names, rarity, points, state["owners"], state["looks"])
+        codes, links = diffuse(links), links.tocoo()
+        context = np.zeros((count, codes.shape[1]), np.int8)
+        context[part] = codes
+        graph = csr_array((links.data, (part[links.row], part[links.col])), shape=(count, count))
+        typical = typicality(graph, state["members"], state["outings"], state["looks"])
+        return self.knowing(graph=graph, context=context, typical=typical)
 
     def signals(self, photos: Ints, examples: Sequence[Example] = (), hidden: int | None = None) -> Signals:
         """One row for each example, then one for each photo, all without the `hidden` term."""
@@ -75,7 +80,7 @@ class Atlas(Catalogue):
             profiles = replace(profiles, names=kept(profiles.names, state["term"][profiles.names.indices] != hidden))
         photos, angle = profiles.photos, 2 * np.pi / DAY * profiles.taken_at
         vectors = {name: unpack(state[name][photos]) for name in ("looks", "alike")}
-        vectors["context"] = unpack(state["context"][state["outings"][photos]])
+        vectors["context"] = unpack(state["context"][state["outings"][photos]]) * state["typical"][photos, None]
         vectors["hour"] = np.nan_to_num(np.column_stack([np.cos(angle), np.sin(angle)])).astype(np.float32)
         owners = state["owners"][photos]
         for row, example in enumerate(examples):

@@ -8,16 +8,18 @@ import numpy as np
 from scipy.sparse import csr_array, diags_array, vstack
 
 from tagscout.core.arrays import Floats, Ints, Sparse, rows_of, unit, with_data
-from tagscout.core.graphs import kept, strongest
-from tagscout.plugins.probability.diffusion import unpack
-from tagscout.plugins.probability.overlaps import HOUR
+from tagscout.core.graphs import kept, normalised, strongest
+from tagscout.plugins.probability.diffusion import pack, unpack
+from tagscout.plugins.probability.overlaps import HOUR, compact
 
 GAP, LARGEST = 4 * HOUR, 60  # a longer pause ends an outing, and a larger one is cut
 EDGES = 20
 NEAR_KM, NEAR_WEIGHT = 0.1, 0.4
 SAME_OWNER, LOOKS_GAIN = 0.3, 2.0
 PAIRS, PAIRS_AT_ONCE, MOST_PARTNERS = 1 << 28, 1 << 22, 256
-FEW_NAMES = 100.0  # the squared rarities of about three rare names
+FEW_NAMES = 30.0  # the squared rarity of one rare name
+TYPICAL = 0.15  # how much a photo's looks may add to its ties to other outings, or take from them
+ROWS, COLUMNS = 1024, 64  # of the looks, unpacked at once
 
 
 def outings_of(owners: Ints, taken_at: Floats) -> Ints:
@@ -45,7 +47,7 @@ def damped(names: Sparse, few: float) -> Sparse:
 
 def outing_graph(members: Sparse, names: Sparse, rarity: Floats, points: Floats, owners: Ints, looks: Ints) -> Sparse:
     """Each outing's strongest links: (cosine of names)² + nearness, more for like looks, less for one owner's own."""
-    means = csr_array(diags_array(1 / members.sum(axis=1)) @ members)
+    means = _averaging(members)
     pooled = means @ names
     pooled = with_data(pooled, np.sqrt(pooled.data) * rarity[pooled.indices])
     shared = np.bincount(pooled.indices, minlength=len(rarity))[pooled.indices] > 1
@@ -53,11 +55,37 @@ def outing_graph(members: Sparse, names: Sparse, rarity: Floats, points: Floats,
     rows, owner = rows_of(links), owners[members.indices[members.indptr[:-1]]]
     weights = links.data * np.where(owner[rows] == owner[links.indices], np.float32(SAME_OWNER), 1)
     if looks.shape[1] and links.nnz:
-        mean_looks, step = unit(means @ unpack(looks)), PAIRS_AT_ONCE // looks.shape[1]
-        for at in (slice(start, start + step) for start in range(0, links.nnz, step)):
-            weights[at] *= np.exp(LOOKS_GAIN * np.vecdot(mean_looks[rows[at]], mean_looks[links.indices[at]]))
+        mean_looks = _mean_looks(means, looks)
+        for at in (slice(start, start + ROWS) for start in range(0, links.nnz, ROWS)):
+            alike = np.vecdot(unpack(mean_looks[rows[at]]), unpack(mean_looks[links.indices[at]]))
+            weights[at] *= np.exp(LOOKS_GAIN * alike)
     graph = _strongest(kept(with_data(links, weights), rows != links.indices), EDGES)
     return graph + graph.T
+
+
+def typicality(graph: Sparse, members: Sparse, outings: Ints, looks: Ints) -> Floats:
+    """From 1 − 2·TYPICAL to 1: how much each photo looks like the outings within two steps of its own."""
+    step, means = normalised(graph), _averaging(members)
+    agreement, squares = np.zeros(len(outings), np.float32), np.full(members.shape[0], 1e-9, np.float32)
+    for start in range(0, looks.shape[1] if graph.nnz else 0, COLUMNS):  # a part at a time, to save memory
+        own = unpack(looks[:, start : start + COLUMNS])
+        others = step @ (means @ own)
+        others += step @ others
+        agreement += np.vecdot(own, others[outings])
+        squares += np.vecdot(others, others)
+    agreement /= np.sqrt(squares)[outings]
+    if not agreement.any():
+        return np.ones(len(outings), np.float32)
+    return 1 - TYPICAL + TYPICAL * np.tanh((agreement - agreement.mean()) / (2 * agreement.std() + 1e-9))
+
+
+def _averaging(members: Sparse) -> Sparse:
+    return csr_array(diags_array(1 / members.sum(axis=1)) @ members)
+
+
+def _mean_looks(means: Sparse, looks: Ints) -> Ints:
+    parts = (means[at : at + ROWS] for at in range(0, means.shape[0], ROWS))
+    return np.vstack([pack(unit(part @ unpack(looks[used]))) for used, part in map(compact, parts)])
 
 
 def _by_names(names: Sparse) -> Sparse:

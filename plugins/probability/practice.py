@@ -5,13 +5,11 @@ from dataclasses import asdict
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 from scipy.special import log_softmax, softmax
 
 from tagscout.core.arrays import Bools, Floats, Ints, State, ones
 from tagscout.plugins.probability.atlas import Atlas
 from tagscout.plugins.probability.catalogue import KINDS
-from tagscout.plugins.probability.diffusion import diffuse
 from tagscout.plugins.probability.posterior import MEAN, Link, tilt
 from tagscout.plugins.probability.signals import PRIOR
 from tagscout.plugins.probability.surroundings import around
@@ -96,17 +94,11 @@ def _cases(atlas: Atlas, hunts: int) -> list[Case]:
 
 def _blinded(atlas: Atlas, names: list[int], examples: Ints) -> Atlas:
     """The atlas with a graph of outings that never saw these names; of a large collection, only a part has one."""
-    outings, count = atlas.state["outings"], atlas.state["members"].shape[0]
-    part = np.arange(count)
-    if count > MOST_OUTINGS:
+    part = np.arange(atlas.state["members"].shape[0])
+    if len(part) > MOST_OUTINGS:
         near = [around(atlas, atlas.signals(example), [], CANDIDATES) for example in examples[:, None]]
-        part = np.unique(outings[np.concatenate(near)])
-    graph = atlas.graph(part, hidden=names).tocoo()
-    codes = diffuse(graph.tocsr())
-    context = np.zeros((count, codes.shape[1]), np.int8)
-    context[part] = codes
-    graph = csr_array((graph.data, (part[graph.row], part[graph.col])), shape=(count, count))
-    return atlas.knowing(graph=graph, context=context)
+        part = np.unique(atlas.state["outings"][np.concatenate(near)])
+    return atlas.linked(part, hidden=names)
 
 
 def _entities(atlas: Atlas, rng: np.random.Generator) -> list[tuple[int, float]]:

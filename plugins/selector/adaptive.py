@@ -9,11 +9,10 @@ from tagscout.core.hunt import heard
 from tagscout.core.protocols.hunts import View
 from tagscout.plugins.selector.rounds import InRounds, likeliest
 
-SPREAD = 1.5  # the shortlist thins out down the ranking by this power
+SPREAD = 3  # the shortlist thins out down the ranking by this power
 BLUR = 0.1  # of the k-th rank, as a share of k, while later answers may still move it
 LEANING = 1e-3  # between equal gains, towards a likely photo
 FIRST = 2  # added to a chance, it puts a confirmed photo before all others
-LEAN = 0
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,7 @@ class Adaptive(InRounds):
     def choose(self, view: View) -> Ints:
         fresh = likeliest(view, len(view.chances))
         count = min(max(self.shortlist, 2 * view.size), len(fresh))
-        steps = np.arange(count) + (np.linspace(0, 1, count) ** (2 * SPREAD) * (len(fresh) - count)).astype(int)
+        steps = np.arange(count) + (np.linspace(0, 1, count) ** SPREAD * (len(fresh) - count)).astype(int)
         doubt = view.chances * (1 - view.chances)
         again = np.flatnonzero(view.allowed & ~view.undecided & (doubt > 0))
         places = np.r_[fresh[steps], again[best(doubt[again], max(self.shortlist // 4, view.size))]]
@@ -40,10 +39,7 @@ class Adaptive(InRounds):
         yes, no = np.split(view.f(np.tile(places, 2)[:, None], np.repeat([[True], [False]], len(places), axis=0)), 2)
         swings = ((yes - no) * view.undecided).astype(np.float32)
         swings[np.arange(len(places)), places] = 1
-        gains = (
-            _gains(view, places, swings).clip(0) * view.chances[places] ** LEAN
-            + LEANING * view.chances[places] * view.undecided[places]
-        )
+        gains = _gains(view, places, swings).clip(0) + LEANING * (view.chances * view.undecided)[places]
 
         alike, chosen = (swings[:, places] * swings[:, places].T).clip(0, 1), []  # squared correlations
         for _ in range(min(view.size, len(places))):
