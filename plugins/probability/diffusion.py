@@ -6,7 +6,7 @@ from tagscout.core.arrays import Floats, Ints, Sparse
 from tagscout.core.graphs import normalised
 
 WIDTH, STEPS, DECAY = 128, 12, 0.95
-LOOSE = 0.15  # a node with this share of the median degree gets a code of length √½
+LOOSE = 0.5  # a node whose edges add up to this gets a code of length √½
 
 
 def diffuse(graph: Sparse) -> Ints:
@@ -23,7 +23,9 @@ def diffuse(graph: Sparse) -> Ints:
         codes += noise
         codes = step @ codes
     degrees = graph.sum(axis=1)
-    firmness = degrees / (degrees + LOOSE * np.median(degrees[degrees > 0]))
+    settled = np.sqrt(degrees / degrees.sum()).astype(np.float32)  # where every walk ends up says nothing
+    codes -= np.outer(settled, settled @ codes)
+    firmness = degrees / (degrees + LOOSE)
     codes *= np.sqrt(firmness / (np.vecdot(codes, codes) + 1e-20))[:, None]
     return pack(codes)
 

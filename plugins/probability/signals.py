@@ -22,7 +22,7 @@ PRIOR = {
     "event": 0.05,  # any owner, within hours
     "hour": 0.05,  # of the day
     "distance": 0.7,
-    "context": 2.0,  # linked in the graph of outings
+    "context": 1.5,  # linked in the graph of outings
     "looks": 0.7,
     "alike": 0.35,  # linked in the graph of looks
 }

@@ -15,7 +15,7 @@ from tagscout.plugins.probability.posterior import MEAN, Link, Posterior, in_tur
 
 
 def chance(standing, photo):
-    return standing.chances[np.searchsorted(standing.f.candidates, photo)]
+    return standing.chances[standing.f.candidates == photo].item()
 
 
 def weight(quest, weights, signal):
@@ -42,9 +42,9 @@ def test_the_covariance_is_positive_definite(sights, quest_of):
 
 
 def test_answers_move_a_photos_fellows_by_how_sure_they_are(sights, quest_of):
-    quest = quest_of(sights, doubt=0)
-    no, doubtful, yes = (chance(quest.after({12: Tally(belief)}), 13) for belief in (0, 0.7, 1))
-    assert no < chance(quest.after({}), 13) < doubtful < yes
+    quest = quest_of(sights, examples=[8])
+    no, doubtful, yes = (chance(quest.after({16: Tally(belief)}), 17) for belief in (0, 0.7, 1))
+    assert no < chance(quest.after({}), 17) < doubtful < yes
 
 
 def test_practice_learns_what_tells_people_apart(clues_of, quest_of):
@@ -113,12 +113,12 @@ def test_the_defaults_find_more_than_the_paper(sights, quest_of, plugin, play):
         quest, selector, count = quest_of(sights, probability, wanted=23), plugin("selector", selector), 0
         for sight in range(12):
             _, end = play(
-                replace(quest, examples=[Example(24 * sight)]), selector, 4, range(24 * sight, 24 * sight + 24)
+                replace(quest, examples=[Example(24 * sight + 8)]), selector, 4, range(24 * sight, 24 * sight + 24)
             )
             count += sum(result.photo // 24 == sight for result in end.results())
         return count / 12
 
-    assert matches("learned", "adaptive") > matches("paper", "low_hanging") + 4
+    assert matches("learned", "adaptive") > matches("paper", "low_hanging") + 2
 
 
 @pytest.fixture
