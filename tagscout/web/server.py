@@ -2,8 +2,10 @@
 
 import socket
 from pathlib import Path
+from typing import Any
 
 import uvicorn
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from tagscout.store import keys
 from tagscout.store.store import Store
@@ -11,12 +13,11 @@ from tagscout.web.app import page_app
 from tagscout.web.guard import is_loopback
 
 
-class _Server(uvicorn.Server):
-    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
-        # asyncio leaves Nagle's algorithm on for a socket that `create_server` made: 40 ms more for every reply.
-        for listener in sockets or ():
-            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        await super().startup(sockets)
+class _Prompt(H11Protocol):
+    def connection_made(self, transport: Any) -> None:
+        # asyncio leaves Nagle's algorithm on where `socket.create_server` made the listener: 40 ms on every reply.
+        transport.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        super().connection_made(transport)
 
 
 def page_server(workspace: Path, host: str, port: int, prefect_url: str | None) -> tuple[uvicorn.Server, str]:
@@ -30,8 +31,9 @@ def page_server(workspace: Path, host: str, port: int, prefect_url: str | None) 
         log_level="warning",
         access_log=False,
         server_header=False,
+        http=_Prompt,
         ws="none",
         timeout_graceful_shutdown=3,
     )
     name = socket.gethostname() if host in ("", "0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-    return _Server(config), f"http://{name}:{port}/" + (f"?token={token}" if token else "")
+    return uvicorn.Server(config), f"http://{name}:{port}/" + (f"?token={token}" if token else "")
