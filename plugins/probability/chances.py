@@ -14,7 +14,6 @@ from tagscout.plugins.probability.posterior import MEAN, Link, Posterior, in_tur
 from tagscout.plugins.probability.signals import Signals
 
 DRAWS, MOST_TEACHERS = 64, 24  # weightings tried, on so many answers
-CROWDING = 1 / 3  # more matches lift all their surroundings, so even odds take a lift of matches^CROWDING times more
 ALIKE = 0.3  # from this likeness on, looks are given as a reason
 
 
@@ -40,9 +39,9 @@ class Lesson:
             covariances = known.covariance(softmax(draws, axis=1), rows[few], few, found[:, few, few])
             foretold = in_turn(np.full(covariances.shape[:2], MEAN), covariances, beliefs[few])[0]
             weights = softmax(softmax(np.log(foretold).sum(axis=1)) @ draws)
-        link = Link(float(state["even"] * beliefs.sum() ** CROWDING), float(state["power"]))
+        link = Link(float(state["even"]), float(state["power"]))
         posterior = Posterior.of(known.covariance(weights, rows, found=found).astype(float), beliefs, link)
-        link = link.suited_to(link(*posterior.unheard)[examples:], beliefs[examples:])
+        link = posterior.link.suited_to(posterior.link(*posterior.unheard)[examples:], beliefs[examples:])
         return cls(beliefs, examples, weights, link, posterior)
 
 

@@ -12,6 +12,7 @@ from tagscout.core.hunt import heard
 MEAN = -1.6  # of z: few photos match
 SWEEPS, DAMPING = 8, 0.7
 SHIFTS, SHIFT_DOUBT = np.linspace(-3, 3, 25), 0.7  # of a hunt's log odds, and their deviation before any answer
+CROWDING = 1 / 3
 SOFTNESS = 0.1  # lifts smaller than about this keep their order, but no longer their size
 
 
@@ -28,6 +29,10 @@ class Link:
     def __call__(self, mean: Floats, variance: Floats) -> Floats:
         odds = np.power(lift(mean, variance) / self.even, self.power)
         return (odds / (1 + odds)).clip(1e-9, 0.999)
+
+    def after(self, matches: float) -> Self:
+        """The link once so many matches are known: together they lift all their surroundings, so it takes more."""
+        return replace(self, even=float(self.even * matches**CROWDING))
 
     def suited_to(self, chances: Floats, beliefs: Floats) -> Self:
         """The link with its odds moved, by Bayes' rule, towards answers that it had given these `chances`."""
@@ -65,22 +70,26 @@ class Posterior:
     pull: Floats
     root: Floats
     unheard: tuple[Floats, Floats]  # each answered photo's mean and variance, given all answers but its own
+    link: Link  # as the answers leave it
 
     @classmethod
     def of(cls, covariance: Floats, beliefs: Floats, link: Link) -> Self:
         """By expectation propagation (Rasmussen and Williams, section 3.6), all sites at once. Cost: O(answers³)."""
         precision, shift, eye = np.zeros(len(beliefs)), np.zeros(len(beliefs)), np.eye(len(beliefs))
+        force = beliefs // 1
         for _ in range(SWEEPS):
             joint = np.linalg.solve(eye + covariance * precision, covariance)
             variance = 1 / (1 / joint.diagonal() - precision)
             mean = variance * (joint @ shift / joint.diagonal() - shift)
-            a, b = tilt(MEAN + mean, variance, force_of(link(MEAN + mean, variance), beliefs))
+            crowded = link.after(force.clip(0).sum())
+            force = force_of(crowded(MEAN + mean, variance), beliefs)
+            a, b = tilt(MEAN + mean, variance, force)
             shrink = 1 - b * variance
             precision += DAMPING * (b / shrink - precision)
             shift += DAMPING * ((a + b * mean) / shrink - shift)
         scale = np.sqrt(precision)
         root = np.linalg.solve(np.linalg.cholesky(eye + covariance * np.outer(scale, scale)), np.diag(scale))
-        return cls(shift - root.T @ (root @ (covariance @ shift)), root, (MEAN + mean, variance))
+        return cls(shift - root.T @ (root @ (covariance @ shift)), root, (MEAN + mean, variance), crowded)
 
 
 def in_turn(mean: Floats, covariance: Floats, beliefs: Floats) -> tuple[Floats, Floats, Floats]:
