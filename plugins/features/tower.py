@@ -86,7 +86,6 @@ def _load(model: Published, assemble: Assemble, device: str) -> Tower:
     folder = convert(model, assemble, int8=True)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # one inference a core beats all cores on one
-    options.add_session_config_entry("session.x64quantprecision", "1")  # or int8 sums saturate on x86 without VNNI
     return Tower(onnxruntime.InferenceSession(folder / "model.onnx", options, [CPU]), on_cuda=False)
 
 
