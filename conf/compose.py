@@ -18,6 +18,7 @@ from types import UnionType
 from typing import Any, cast, get_type_hints
 
 from tagscout.conf import outside
+from tagscout.conf.overrides import group, parse
 from tagscout.conf.settings import check_hunt_settings, check_tag_settings
 from tagscout.core.errors import UserError, unknown
 
@@ -87,15 +88,15 @@ class Config:
             return self
         folders, overrides = outside.split([*overrides, *outside.searchpath(self.folders)], remembered=True)
         for override in overrides:
-            if _group(override) not in allowed:
+            if group(override) not in allowed:
                 raise UserError(
                     f"{override!r} cannot be changed here, only {', '.join(allowed)}. Give it to: tagscout run"
                 )
         # Parameters that were set for one option mean nothing to another.
         swapped = {override.partition("=")[0] for override in overrides} & set(allowed)
-        kept = [old for old in self.overrides if _group(old) not in {"hydra", *swapped}]
+        kept = [old for old in self.overrides if group(old) not in {"hydra", *swapped}]
         fresh = compose([*kept, *overrides, *outside.searchpath(folders)])
-        touched = {_group(override) for override in overrides}
+        touched = {group(override) for override in overrides}
         return Config(
             self.values | {kind: fresh.values[kind] for kind in touched},
             self.choices | {kind: fresh.choices[kind] for kind in touched},
@@ -157,7 +158,7 @@ def variants(overrides: Sequence[str]) -> list[tuple[dict[str, str], Config]]:
         [f"{text.partition('=')[0]}={value}" for value in parsed.sweep_string_iterator()]
         if parsed.is_sweep_override()
         else [text]
-        for text, parsed in zip(overrides, _parse(overrides), strict=True)
+        for text, parsed in zip(overrides, parse(overrides), strict=True)
     ]
     if (count := prod(map(len, options))) > MOST_VARIANTS:
         raise UserError(f"These overrides make {count:,} configs. Compare at most {MOST_VARIANTS} at once.")
@@ -182,23 +183,6 @@ def _own_code(module: str) -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
 
 
-def _group(override: str) -> str:
-    return override.partition("=")[0].lstrip("+~").partition(".")[0]
-
-
-def _parse(overrides: Sequence[str]) -> list[Any]:
-    from hydra.core.override_parser.overrides_parser import OverridesParser
-    from hydra.errors import HydraException
-
-    parsed = []
-    for override in overrides:
-        try:
-            parsed.append(OverridesParser.create().parse_override(override))
-        except HydraException:
-            raise UserError(f"{override!r} is not an override. Write KEY=VALUE, with 'quotes' around a path.") from None
-    return parsed
-
-
 @lru_cache(maxsize=256)
 def _compose(overrides: tuple[str, ...], folders: tuple[str, ...], _edits: tuple[bytes, ...]) -> str:
     import hydra
@@ -208,7 +192,7 @@ def _compose(overrides: tuple[str, ...], folders: tuple[str, ...], _edits: tuple
     from yaml import YAMLError
 
     groups = registry(folders)
-    for override, parsed in zip(overrides, _parse(overrides), strict=True):
+    for override, parsed in zip(overrides, parse(overrides), strict=True):
         if parsed.is_sweep_override():
             raise UserError(f"{override!r} names several values. Give one, or compare them with: tagscout evaluate")
         if (kind := parsed.key_or_group) in groups and parsed.value() not in groups[kind]:

@@ -14,6 +14,7 @@ from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
+from tagscout.conf.overrides import parse
 from tagscout.core.errors import UserError
 
 KEY = "hydra.searchpath="
@@ -102,13 +103,7 @@ def _is_searchpath(override: str) -> bool:
 
 
 def _paths(override: str) -> list[str]:
-    from hydra.core.override_parser.overrides_parser import OverridesParser
-    from hydra.errors import HydraException
-
-    try:
-        value = OverridesParser.create().parse_override(override).value()
-    except HydraException:
-        value = None
+    value = parse([override])[0].value()
     if not isinstance(value, list | str):
         raise UserError(f"{override!r} names no folders. Write \"{KEY}['FOLDER']\", or set TAGSCOUT_PLUGINS=FOLDER.")
     return list(map(str, [value] if isinstance(value, str) else value))

@@ -39,6 +39,8 @@ def _changes(run: Run, snapshot: Snapshot) -> dict[str, Any]:
         before = Snapshot(run.store, run.source, snapshot.config, keys)
     photos = snapshot.photos
     earlier = before.photos if before else photos[:0]
+    if before and keys["ingest"] == snapshot.keys["ingest"]:
+        earlier = photos = photos[:0]  # nothing to compare
     same = before and keys["ranking"] == snapshot.keys["ranking"]
     return {"changes": photo_changes(earlier, photos), "moved_tags": [] if same else moved_tags(before, snapshot)}
 

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import socket
+import sys
 import time
 from subprocess import DEVNULL
 
@@ -13,7 +14,7 @@ from drawn import draw
 import tagscout
 from tagscout.conf.compose import compose
 
-pytest.importorskip("prefect_dask")
+distributed = pytest.importorskip("distributed")
 SPREAD = ["features=classic", "ranker=twtv_descent"]  # it solves cluster by cluster
 
 
@@ -29,14 +30,23 @@ def cluster(shell, until):
     return ["runner=dask", f"runner.address={address}", "runner.workers=2", "runner.timeout=180"]
 
 
-def test_a_cluster_gives_the_results_of_threads(cluster, run, photos, results, tmp_path):
+def test_a_cluster_gives_the_results_of_threads_and_never_opens_the_store(cluster, run, photos, results, tmp_path):
     def figures(workspace, *runner):
         rows = tagscout.evaluate(photos, tmp_path / workspace, overrides=[*SPREAD, "hunts.runs=3", *runner])["rows"]
         return [row for row in rows if "seconds" not in str(row)]
 
+    def watch():
+        sys.opened = []
+        sys.addaudithook(lambda event, arguments: event == "open" and sys.opened.append(str(arguments[0])))
+
     draw(photos, range(24, 60))
+    client = distributed.Client(cluster[1].partition("=")[2], set_as_default=False)
+    client.run(watch)
     assert results(run(*SPREAD, *cluster, workspace=tmp_path / "dask")) == results(run(*SPREAD))
     assert figures("dask", *cluster) == figures("workspace") != []
+    with client:
+        opened = str(client.run(lambda: sys.opened))
+    assert (str(photos) in opened, str(tmp_path / "dask") in opened) == (True, False)
 
 
 def test_a_killed_worker_costs_only_its_batch(cluster, tmp_path):

@@ -3,11 +3,13 @@
 import logging
 import shutil
 
+import numpy as np
 import pytest
 from drawn import draw, draw_one, name
 
 import tagscout
 from tagscout.core.verdicts import Verdict
+from tagscout.store import outputs
 
 
 def tags(library, photo):
@@ -117,3 +119,18 @@ def test_nightly_runs_do_not_fill_the_disk_and_readers_keep_working(run, photos,
     assert len(library.search("kind0", top=None)) > 4
     with library.store.connect() as db:
         assert db.execute("SELECT number FROM runs ORDER BY ALL").fetchall() == [(2,), (3,), (4,)]
+
+
+def test_a_grown_collection_agrees_with_a_fresh_build_under_approximate_search(build, tmp_path):
+    rng = np.random.default_rng(0)
+    kinds = rng.integers(40, size=3000)
+    vectors = rng.normal(size=(40, 24))[kinds] + rng.normal(size=(3000, 24))
+    rows = [{"id": f"p{at}", "tags": f"kind{kind};kind{rng.integers(40)}"} for at, kind in enumerate(kinds)]
+    overrides = ["neighbours.approximate_from=0", "neighbours.k=20", "probability=paper"]
+    (tmp_path / "fresh").mkdir()
+    build(tmp_path, rows[:-30], vectors[:-30], overrides)
+    grown, fresh = (build(folder, rows, vectors, overrides).snapshot for folder in (tmp_path, tmp_path / "fresh"))
+
+    assert outputs.description(grown.store, grown.keys["neighbours"])["started_from"]
+    assert (grown.neighbours.photos[:, :, None] == fresh.neighbours.photos[:, None]).any(axis=2).mean() > 0.85
+    assert np.corrcoef(grown.output("ranking")["scores"], fresh.output("ranking")["scores"])[0, 1] > 0.95
