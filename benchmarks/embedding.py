@@ -50,6 +50,7 @@ def with_transformers(name: str) -> Callable[[list[Image.Image]], Any]:
     where = {"pretrained_model_name_or_path": MODELS[name].REPOSITORY, "revision": MODELS[name].REVISION}
     kinds = {"siglip": ("SiglipVisionModel", "SiglipImageProcessor"), "dinov2": ("Dinov2Model", "BitImageProcessor")}
     transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
     model, processor = (getattr(transformers, kind).from_pretrained(**where) for kind in kinds[name])
     torch.set_num_threads(cores())
 

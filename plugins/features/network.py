@@ -14,6 +14,7 @@ Affine: TypeAlias = tuple[Floats, Floats]  # weight (outputs × inputs, or one a
 
 SIDE = 224
 EPSILON = 1e-6
+TOP = 64  # the largest int8 weight: x86 without VNNI sums two products in 16 bits, and more would saturate
 PAGE = 1 << 16  # weights start on a page, so that ONNX Runtime maps them instead of copying
 RUNTIME = "com.microsoft"  # the domain of ONNX Runtime's fused operators
 
@@ -54,7 +55,7 @@ class Network:
         weight, bias = affine
         if exact or not self._int8:
             return self.op("Add", self.op("MatMul", x, weight.T), bias)
-        scales = np.maximum(np.abs(weight).max(1), 1e-12) / 127
+        scales = np.maximum(np.abs(weight).max(1), 1e-12) / TOP
         rounded = np.rint(weight / scales[:, None]).astype(np.int8)
         return self.op("DynamicQuantizeMatMul", x, rounded.T, scales, "", bias, domain=RUNTIME)
 

@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from tagscout.core.errors import UserError
 
-CONVERSION = 2  # raise it when the assembled graphs change
+CONVERSION = 3  # raise it when the assembled graphs change
 log = logging.getLogger(__name__)
 
 

@@ -5,6 +5,7 @@ import shutil
 from functools import partial
 
 import numpy as np
+import onnx
 import onnxruntime
 import pytest
 from safetensors.numpy import load_file
@@ -108,6 +109,12 @@ def test_both_towers_match_a_plain_forward_pass(model, draw):
         session = onnxruntime.InferenceSession(tower.convert(model.model, assemble, int8=False) / "model.onnx")
         np.testing.assert_allclose(tower.Tower(session, on_cuda=True)(inputs), expected, atol=1e-5)  # one batch
         np.testing.assert_allclose(int8, expected, atol=0.02)
+
+
+def test_int8_weights_cannot_saturate_a_16_bit_sum_of_two_products(model):
+    graph = onnx.load(tower.convert(model.model, siglip.images, int8=True) / "model.onnx").graph
+    arrays = map(onnx.numpy_helper.to_array, graph.initializer)
+    assert 2 * 255 * max(int(np.abs(array).max()) for array in arrays if array.dtype == np.int8) < 2**15
 
 
 def test_the_real_dinov2_matches_a_plain_forward_pass(real_dinov2, draw):
