@@ -37,4 +37,4 @@ def pack(codes: Floats) -> Ints:
 
 
 def unpack(codes: Ints) -> Floats:
-    return codes * np.float32(1 / 127)
+    return codes * np.float32(1 / 128)  # a little short, so that rounding never makes a row longer than 1

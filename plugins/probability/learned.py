@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tagscout.core.arrays import Ints, State, best
+from tagscout.core.arrays import Floats, Ints, State, best
 from tagscout.core.errors import UserError
 from tagscout.core.protocols.hunts import Clues, Example
 from tagscout.plugins.probability.atlas import Atlas
@@ -13,6 +13,7 @@ from tagscout.plugins.probability.chances import LearnedChances, Lesson
 from tagscout.plugins.probability.practice import practise
 from tagscout.plugins.probability.surroundings import around
 
+MOST_HEEDED = 100  # answers of each kind that the process is fitted to, so that a long hunt stays quick
 SCOUTS = 8  # outings that are kept for their size, though none of their photos is among the likeliest
 
 
@@ -42,16 +43,24 @@ class Learned:
     ) -> LearnedChances:
         atlas, size = Atlas(clues, state), max(self.candidates, 2 * least)
         answered, said = np.fromiter(beliefs, int), np.fromiter(beliefs.values(), float)
-        known = atlas.signals(answered, examples)
+        heeded, seen = _heeded(said), [*answered, *(example.photo for example in examples if example.photo is not None)]
+        teachers, said = answered[heeded], said[heeded]
+        known = atlas.signals(teachers, examples)
         lesson = Lesson.of(known, np.r_[np.ones(len(examples)), said], len(examples), state, self.doubt)
 
         def over(photos: Ints) -> LearnedChances:
-            return LearnedChances(atlas, lesson, atlas.signals(np.r_[answered, photos], examples), photos)
+            return LearnedChances(atlas, lesson, atlas.signals(np.r_[teachers, photos], examples), photos)
 
-        matches = atlas.signals(answered[said >= 0.5], examples)
-        wide = over(np.setdiff1d(around(atlas, matches, examples, size), known.profiles.photos))
+        matches = atlas.signals(teachers[said >= 0.5], examples)
+        wide = over(np.setdiff1d(around(atlas, matches, examples, size), seen))
         outings, members = state["outings"][wide.candidates], state["members"]
         order = best(wide.standing * (members.indptr[outings + 1] - members.indptr[outings] - 1).clip(0, least), None)
         scouts = outings[order[np.sort(np.unique(outings[order], return_index=True)[1])[:SCOUTS]]]
         photos = np.union1d(wide.candidates[best(wide.standing, size)], members[scouts].indices)
-        return over(np.union1d(answered, np.setdiff1d(photos, known.profiles.photos)))
+        return over(np.union1d(answered, np.setdiff1d(photos, seen)))
+
+
+def _heeded(beliefs: Floats) -> Ints:
+    """All the answers, or a sample of very many."""
+    order = np.random.default_rng(0).permutation(len(beliefs))
+    return np.sort(np.r_[order[beliefs[order] >= 0.5][:MOST_HEEDED], order[beliefs[order] < 0.5][:MOST_HEEDED]])

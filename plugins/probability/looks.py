@@ -7,10 +7,10 @@ from tagscout.core.arrays import Floats, Ints, Sparse, State, unit
 from tagscout.core.index import Index, Neighbours
 from tagscout.plugins.probability.diffusion import diffuse, pack, unpack
 
-WIDTH = 256
+WIDTH = 256  # principal axes kept
 SAMPLE = 2000  # photos from which the measure is learned
-NEAR, ROUNDS, SHRINKAGE = 10, 3, 0.5
-EDGES, SHARPNESS = 15, 3
+NEAR, ROUNDS, SHRINKAGE = 10, 3, 0.5  # neighbours a photo, and times that they are chosen
+EDGES, SHARPNESS = 15, 3  # a photo's edges in the graph, and the power of their cosines
 BLOCK = 512
 
 
@@ -42,18 +42,17 @@ def _lens(vectors: Floats, sample: Ints, near: Ints) -> tuple[Floats, Floats]:
     points = (vectors[used] - centre) @ axes
     whitening = np.eye(axes.shape[1], dtype=np.float32)
     for _ in range(ROUNDS):
-        order = np.argsort(-_similarities(unit(points @ whitening), rows[:, 0], rows[:, 1:]))[:, :NEAR]
-        differences = (points[rows[:, :1]] - points[np.take_along_axis(rows[:, 1:], order, 1)]).reshape(
-            -1, len(whitening)
-        )
+        order = np.argsort(-_similarities(pack(unit(points @ whitening)), rows[:, 0], rows[:, 1:]))[:, :NEAR]
+        differences = np.concatenate(points[rows[:, :1]] - points[np.take_along_axis(rows[:, 1:], order, 1)])
         variances, directions = np.linalg.eigh(differences.T @ differences / len(differences))
         whitening = directions / np.sqrt(variances + SHRINKAGE * variances.mean() + 1e-9)
     return centre, axes @ whitening
 
 
-def _similarities(points: Floats, rows: Ints, near: Ints) -> Floats:
+def _similarities(codes: Ints, rows: Ints, near: Ints) -> Floats:
+    """From each of `rows` to those in its row of `near`."""
     blocks = (slice(at, at + BLOCK) for at in range(0, len(rows), BLOCK))
-    return np.vstack([np.matvec(unpack(points[near[at]]), unpack(points[rows[at]])) for at in blocks])
+    return np.vstack([np.matvec(unpack(codes[near[at]]), unpack(codes[rows[at]])) for at in blocks])
 
 
 def _graph(looks: Ints, near: Ints) -> Sparse:

@@ -13,10 +13,10 @@ from tagscout.plugins.probability.diffusion import pack, unpack
 from tagscout.plugins.probability.overlaps import HOUR, compact
 
 GAP, LARGEST = 4 * HOUR, 60  # a longer pause ends an outing, and a larger one is cut
-EDGES = 20
-NEAR_KM, NEAR_WEIGHT = 0.1, 0.4
-SAME_OWNER, LOOKS_GAIN = 0.3, 2.0
-PAIRS, PAIRS_AT_ONCE, MOST_PARTNERS = 1 << 28, 1 << 22, 256
+EDGES = 20  # of an outing
+NEAR_KM, NEAR_WEIGHT = 0.1, 0.4  # the distance at which a link is half its greatest weight, and that weight
+SAME_OWNER, LOOKS_GAIN = 0.3, 2.0  # a link's factors: for one owner's outings, and e^(LOOKS_GAIN · likeness)
+PAIRS, PAIRS_AT_ONCE, MOST_PARTNERS = 1 << 28, 1 << 22, 256  # limits on comparing by names
 FEW_NAMES = 30.0  # the squared rarity of one rare name
 TYPICAL = 0.15  # how much a photo's looks may add to its ties to other outings, or take from them
 ROWS, COLUMNS = 1024, 64  # of the looks, unpacked at once

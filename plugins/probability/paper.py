@@ -1,12 +1,13 @@
 """The f of the entity-search paper's experiments."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import ndtr
 
-from tagscout.core.arrays import Bools, Floats, Ints, State, best
+from tagscout.core.arrays import Bools, Floats, Ints, State, best, blocks
 from tagscout.core.errors import UserError
 from tagscout.core.protocols.hunts import Clues, Example
 from tagscout.plugins.probability.catalogue import KINDS, Catalogue, Profiles
@@ -15,6 +16,7 @@ from tagscout.plugins.probability.overlaps import DAY, compact, in_words, km_apa
 OVERLAPS = (*KINDS, "time", "distance", "looks")
 SAMPLED_PHOTOS = 64  # their edges give each overlap's mean and variance
 REACH = 16  # edges followed for each name of a photo that is not a match
+ROWS_AT_ONCE = 256
 SECOND_LIST = 20  # the likeliest candidates, whose own surroundings are candidates too
 
 
@@ -83,21 +85,21 @@ class PaperChances:
     vectors: Floats
     examples: int
     candidates: Ints
-    _known: dict[int, Floats] = field(default_factory=dict)  # log g from a row to every candidate
 
     def __call__(self, asked: Ints, said: Bools, alone: bool = False) -> Floats:
         floor, top = np.float32(np.log(self.method.floor)), self.method.top
-        real = self._log_g(np.arange(0 if alone else self._matches))
-        real = np.sort(np.vstack([real, np.full((top, len(self.candidates)), floor)]), axis=0)[: -top - 1 : -1]
-        leaders = [np.broadcast_to(row, (len(asked), len(row))) for row in real]
-        for places, answers in zip(asked.T, said.T, strict=True):
-            g = np.where(answers[:, None], self._log_g(places + self._matches), floor)
+        real = np.vstack([self._from_matches[: 0 if alone else None], np.full((top, len(self.candidates)), floor)])
+        leaders = [np.broadcast_to(row, (len(asked), len(row))) for row in np.sort(real, axis=0)[: -top - 1 : -1]]
+        distinct, inverse = np.unique(asked, return_inverse=True)
+        supposed = self._log_g(distinct + self._matches)
+        for rows, answers in zip(inverse.T, said.T, strict=True):
+            g = np.where(answers[:, None], supposed[rows], floor)
             for rank, leader in enumerate(leaders):  # one step of an insertion sort, for all at once
                 leaders[rank], g = np.maximum(leader, g), np.minimum(leader, g)
-        return np.exp(sum(leaders) / top)
+        return np.exp(np.mean(leaders, axis=0))
 
     def reason(self, place: int) -> str:
-        row, match = place + self._matches, int(self._log_g(np.arange(self._matches))[:, place].argmax())
+        row, match = place + self._matches, int(self._from_matches[:, place].argmax())
         alike = self.vectors[row] @ self.vectors[match] > self.catalogue.state["mean"][-1]
         return in_words(self.catalogue, self.profiles, row, match, match < self.examples, bool(alike))
 
@@ -105,19 +107,22 @@ class PaperChances:
     def _matches(self) -> int:
         return len(self.profiles.photos) - len(self.candidates)
 
+    @cached_property
+    def _from_matches(self) -> Floats:
+        return self._log_g(np.arange(self._matches))
+
     def _log_g(self, rows: Ints) -> Floats:
-        distinct, inverse = np.unique(rows, return_inverse=True)
-        if new := [row for row in distinct.tolist() if row not in self._known]:
-            overlaps = _overlaps(self.catalogue, self.profiles, self.vectors, np.array(new))[:, :, self._matches :]
-            mean, deviation = (self.catalogue.state[name].astype(np.float32) for name in ("mean", "deviation"))
-            varies = np.flatnonzero(deviation > 1e-6)
+        """From each of `rows` to every candidate."""
+        mean, deviation = (self.catalogue.state[name].astype(np.float32) for name in ("mean", "deviation"))
+        varies, floor = np.flatnonzero(deviation > 1e-6), self.method.floor
+        found = np.empty((len(rows), len(self.candidates)), np.float32)
+        for at in blocks(np.arange(len(rows)), ROWS_AT_ONCE):
+            overlaps = _overlaps(self.catalogue, self.profiles, self.vectors, rows[at])[:, :, self._matches :]
             scores = (ndtr((overlaps[kind] - mean[kind]) / deviation[kind]) for kind in varies)
-            g = sum(np.log(score + 1e-30) for score in scores) / len(varies) if len(varies) else np.log(0.5)
-            edges = overlaps.any(axis=0) & (self.profiles.photos[new, None] != self.candidates)
-            g = np.log(self.method.floor + (1 - self.method.floor) * edges * np.exp(g), dtype=np.float32)
-            self._known.update(zip(new, g, strict=True))
-        found = np.array([self._known[row] for row in distinct.tolist()], np.float32)
-        return found.reshape(len(distinct), len(self.candidates))[inverse]
+            g = np.exp(sum(np.log(score + 1e-30) for score in scores) / len(varies)) if len(varies) else 0.5
+            edges = overlaps.any(axis=0) & (self.profiles.photos[rows[at], None] != self.candidates)
+            found[at] = np.log(floor + (1 - floor) * edges * g)
+        return found
 
 
 def _around(catalogue: Catalogue, photos: Ints) -> Ints:

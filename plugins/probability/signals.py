@@ -9,7 +9,7 @@ from tagscout.core.arrays import Floats, Ints, Sparse, rows_of
 from tagscout.plugins.probability.catalogue import Profiles
 from tagscout.plugins.probability.overlaps import DAY, HOUR, km_apart, seconds_apart
 
-# What each is worth before anything is learned; only the ratios matter.
+# What each is worth before anything is learned: round guesses, the same for every collection.
 PRIOR = {
     "words": 1.0,  # of tags and titles, by rarity and ranked relevance
     "people": 1.0,

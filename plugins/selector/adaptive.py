@@ -12,6 +12,7 @@ from tagscout.plugins.selector.rounds import InRounds, likeliest
 SPREAD = 3  # the shortlist thins out down the ranking by this power
 BLUR = 0.1  # of the k-th rank, as a share of k, while later answers may still move it
 LEANING = 1e-3  # between equal gains, towards a likely photo
+MOST_PAIRS = 1 << 20  # of a question and a candidate
 FIRST = 2  # added to a chance, it puts a confirmed photo before all others
 
 
@@ -30,11 +31,11 @@ class Adaptive(InRounds):
 
     def choose(self, view: View) -> Ints:
         fresh = likeliest(view, len(view.chances))
-        count = min(max(self.shortlist, 2 * view.size), len(fresh))
+        count = min(max(self.shortlist, 2 * view.size), max(MOST_PAIRS // len(view.chances), 1), len(fresh))
         steps = np.arange(count) + (np.linspace(0, 1, count) ** SPREAD * (len(fresh) - count)).astype(int)
         doubt = view.chances * (1 - view.chances)
         again = np.flatnonzero(view.allowed & ~view.undecided & (doubt > 0))
-        places = np.r_[fresh[steps], again[best(doubt[again], max(self.shortlist // 4, view.size))]]
+        places = np.r_[fresh[steps], again[best(doubt[again], self.shortlist // 4 + 1)]]
 
         yes, no = np.split(view.f(np.tile(places, 2)[:, None], np.repeat([[True], [False]], len(places), axis=0)), 2)
         swings = ((yes - no) * view.undecided).astype(np.float32)
@@ -46,7 +47,8 @@ class Adaptive(InRounds):
             chosen.append(int(gains.argmax()))
             gains *= 1 - alike[chosen[-1]]
             gains[chosen] = -1
-        return places[chosen]
+        rest = fresh[~np.isin(fresh, places)]  # of a round too large to weigh
+        return np.r_[places[chosen], rest[: view.size - len(chosen)]]
 
 
 def _gains(view: View, places: Ints, swings: Floats) -> Floats:

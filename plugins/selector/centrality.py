@@ -20,7 +20,7 @@ class Centrality(InRounds):
 
     def choose(self, view: View) -> Ints:
         first = likeliest(view, max(self.shortlist, 2 * view.size))
-        if not len(first):
+        if len(first) <= view.size:
             return first
         chances = view.chances[first]
         expected = max(view.size * chances.mean(), 1e-9)

@@ -24,8 +24,9 @@ class Exact(InRounds):
     most_subsets: int
 
     def choose(self, view: View) -> Ints:
-        fresh = view.fresh
-        size = min(view.size, len(fresh))
+        fresh, size = view.fresh, view.size
+        if len(fresh) <= size:
+            return fresh
         if (count := comb(len(fresh), size)) > self.most_subsets:
             shown = f"{count:,}" if count < 10**15 else f"{Decimal(count):.2e}"
             raise UserError(

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tagscout.core.arrays import Floats, Ints, best
+from tagscout.core.arrays import Floats, Ints, best, blocks
 from tagscout.core.errors import UserError
 from tagscout.core.protocols.hunts import View
+
+ROWS_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ def likeliest(view: View, count: int) -> Ints:
 
 def links(view: View, places: Ints) -> Floats:
     """f(MO_ij): the chance of each unanswered candidate j, were i of `places` the only match known."""
-    chances = view.f(places[:, None], np.ones((len(places), 1), bool), alone=True) * view.undecided
+    parts = blocks(places[:, None], ROWS_AT_ONCE)
+    chances = np.vstack([view.f(part, np.ones(part.shape, bool), alone=True) * view.undecided for part in parts])
     chances[np.arange(len(places)), places] = 0
     return chances

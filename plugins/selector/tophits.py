@@ -25,6 +25,8 @@ class TopHits(InRounds):
 
     def choose(self, view: View) -> Ints:
         first = likeliest(view, max(self.shortlist, 2 * view.size))
+        if len(first) <= view.size:
+            return first
         chances, pairs = view.chances[first], links(view, first)
         unasked = max(view.wanted - int(view.confirmed.sum()) - view.size, 1)
         authorities = best(chances * top_sum(pairs, unasked), view.size)

@@ -151,3 +151,16 @@ def test_adaptive_asks_again_only_where_much_hangs_on_a_doubtful_answer(clues_of
     assert again(0.8, fellows=10)
     assert not again(1.0, fellows=10)
     assert not again(0.999, fellows=10)
+
+
+def test_many_answers_that_contradict_the_signals_leave_f_sound(clues_of, quest_of):
+    rng = np.random.default_rng(0)
+    quest = quest_of(clues_of([{}] * 900, rng.normal(size=(3, 64))[np.arange(900) % 3]))
+    for share in (0.05, 0.5, 1):
+        answers = {photo: Tally(float(rng.random() < share)) for photo in range(3, 750, 3)}
+        assert chance(quest.after(answers), 750) == pytest.approx(share, abs=0.3)
+
+
+def test_a_round_too_large_to_weigh_is_filled_up(clues_of, quest_of, plugin):
+    standing = quest_of(clues_of([{"albums": ["all"]}] * 2500)).after({})
+    assert len(set(standing.questions(plugin("selector", "adaptive", round_size=None), 2000))) == 2000
