@@ -43,11 +43,11 @@ def peer(run: Callable[[list[Image.Image]], Any], side: int, batch: int, spread:
     return unit(np.concatenate([run([next(pictures) for _ in part]) for part in blocks(files, batch)]))
 
 
-def with_transformers(name: str) -> Callable[[list[Image.Image]], Any]:
+def with_transformers(name: str, extractor: Any) -> Callable[[list[Image.Image]], Any]:
     import torch
     import transformers
 
-    where = {"pretrained_model_name_or_path": MODELS[name].REPOSITORY, "revision": MODELS[name].REVISION}
+    where = {"pretrained_model_name_or_path": extractor.repository, "revision": extractor.revision}
     kinds = {"siglip": ("SiglipVisionModel", "SiglipImageProcessor"), "dinov2": ("Dinov2Model", "BitImageProcessor")}
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
@@ -92,7 +92,7 @@ def main() -> None:
     extractor = compose([f"features={given.model}", "features.device=cpu"]).plugin("features").build()
     small = sorted(given.folder.glob("*.jpg"))[: given.photos]
     peers = {
-        "transformers, PyTorch": with_transformers(given.model),
+        "transformers, PyTorch": with_transformers(given.model, extractor),
         "ONNX Runtime, float, defaults": with_float_onnx(given.model, extractor),
     }
     print("| Files | Method | Photos/s | tagscout is | Cosine with tagscout's: mean, least |\n|---|---|---|---|---|")

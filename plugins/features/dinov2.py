@@ -9,39 +9,28 @@ import numpy as np
 from PIL import Image
 
 from tagscout.core.arrays import Floats
-from tagscout.core.protocols.looks import Extractor
-from tagscout.plugins.features.published import Published
-from tagscout.plugins.features.tower import check_device, tower
+from tagscout.plugins.features.tower import OnnxExtractor
 
 if TYPE_CHECKING:
     from tagscout.plugins.features.network import Network
 
-REPOSITORY, REVISION = "facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056"
 CROP = 224
 MEAN, SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 @dataclass(frozen=True)
-class Dinov2(Extractor):
+class Dinov2(OnnxExtractor):
     """DINOv2's class token (Oquab et al., TMLR 2024): 384 numbers, from the middle of the picture."""
 
-    folder: str | None = None
-    device: str = "auto"
+    repository, revision = "facebook/dinov2-small", "ed25f3a31f01632728cabb09d1542f84ab7b0056"
     side = 256
     version = 1
 
-    def __post_init__(self) -> None:
-        check_device(self.device)
-
-    @property
-    def model(self) -> Published:
-        return Published(REPOSITORY, REVISION, self.folder)
-
     def prepare(self) -> str:
-        return tower(self.model, images, self.device).device
+        return self.tower(images).device
 
     def embed_many(self, pictures: Iterable[Image.Image]) -> Floats:
-        return tower(self.model, images, self.device)(map(self.pixels, pictures))
+        return self.tower(images)(map(self.pixels, pictures))
 
     def pixels(self, picture: Image.Image) -> np.ndarray:
         """The middle 224 pixels of the picture scaled to a shorter side of 256, without scaling the rest."""

@@ -72,7 +72,7 @@ class Network:
         """Embed the square patches of rows × columns × RGB bytes. Their normalisation is folded into the weights."""
         weight, bias = affine
         patch, across = weight.shape[-1], SIDE // weight.shape[-1]
-        weight = weight.transpose(0, 2, 3, 1) / np.array(spread, np.float32)
+        weight = (weight.transpose(0, 2, 3, 1) / np.array(spread)).astype(np.float32)
         bias = bias - (weight * np.array(mean, np.float32)).sum((1, 2, 3))
         x = self.op("Reshape", pixels, np.array([0, across, patch, across, patch * 3]))
         x = self.op("Reshape", self.op("Transpose", x, perm=[0, 1, 3, 2, 4]), np.array([0, across**2, -1]))

@@ -13,42 +13,32 @@ from PIL import Image
 
 from tagscout.core.arrays import Floats, Ints
 from tagscout.core.errors import UserError
-from tagscout.core.protocols.looks import Extractor
 from tagscout.plugins.features.published import Published
 from tagscout.plugins.features.text_cache import remembered
-from tagscout.plugins.features.tower import Tower, check_device, tower
+from tagscout.plugins.features.tower import OnnxExtractor
 
 if TYPE_CHECKING:
     from tagscout.plugins.features.network import Network
 
-REPOSITORY, REVISION = "google/siglip-base-patch16-224", "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"
 TOKENS, END = 64, 1
 NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 DEFAULTS = {"num_hidden_layers": 12, "num_attention_heads": 12}  # config.json leaves these out
 
 
 @dataclass(frozen=True)
-class Siglip(Extractor):
+class Siglip(OnnxExtractor):
     """SigLIP's image and text towers (Zhai et al., ICCV 2023): 768 numbers, and search by any words."""
 
-    folder: str | None = None
-    device: str = "auto"
+    repository, revision = "google/siglip-base-patch16-224", "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"
     has_text = True
     version = 1
 
-    def __post_init__(self) -> None:
-        check_device(self.device)
-
-    @property
-    def model(self) -> Published:
-        return Published(REPOSITORY, REVISION, self.folder)
-
     def prepare(self) -> str:
         _tokenizer(self.model)  # now, so that no search needs the network later
-        return self._tower(images).device
+        return self.tower(images).device
 
     def embed_many(self, pictures: Iterable[Image.Image]) -> Floats:
-        return self._tower(images)(map(self.pixels, pictures))
+        return self.tower(images)(map(self.pixels, pictures))
 
     def pixels(self, picture: Image.Image) -> np.ndarray:
         return np.asarray(picture.resize((self.side, self.side), Image.Resampling.BICUBIC, reducing_gap=3))
@@ -65,10 +55,7 @@ class Siglip(Extractor):
         return np.array(pieces + [END] * (TOKENS - len(pieces)), np.int64)
 
     def _embed_new(self, texts: list[str]) -> Floats:
-        return self._tower(words)(map(self.tokens, texts))
-
-    def _tower(self, assemble: Any) -> Tower:
-        return tower(self.model, assemble, self.device)
+        return self.tower(words)(map(self.tokens, texts))
 
 
 @cache

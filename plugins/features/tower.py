@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import numpy as np
 from safetensors import SafetensorError
 
 from tagscout.core.arrays import Floats, unit
 from tagscout.core.errors import UserError, unknown
+from tagscout.core.protocols.looks import Extractor
 from tagscout.plugins.features.published import Published
 
 if TYPE_CHECKING:
@@ -51,15 +52,27 @@ class Tower:
         return unit(np.concatenate([np.empty((0, self.width), np.float32), *results]))
 
 
-def check_device(device: str) -> None:
-    if device not in DEVICES:
-        raise unknown("features.device", device, DEVICES)
+@dataclass(frozen=True)
+class OnnxExtractor(Extractor):
+    """What the extractors share that run a published model."""
 
+    repository: ClassVar[str]
+    revision: ClassVar[str]
+    folder: str | None = None
+    device: str = "auto"
 
-def tower(model: Published, assemble: Assemble, device: str) -> Tower:
-    """The network that `assemble` builds from the model, loaded once a process."""
-    with _LOADING:
-        return _load(model, assemble, device)
+    def __post_init__(self) -> None:
+        if self.device not in DEVICES:
+            raise unknown("features.device", self.device, DEVICES)
+
+    @property
+    def model(self) -> Published:
+        return Published(self.repository, self.revision, self.folder)
+
+    def tower(self, assemble: Assemble) -> Tower:
+        """The network that `assemble` builds from the model, loaded once a process."""
+        with _LOADING:
+            return _load(self.model, assemble, self.device)
 
 
 def convert(model: Published, assemble: Assemble, int8: bool) -> Path:
