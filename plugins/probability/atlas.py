@@ -121,7 +121,7 @@ class Atlas(Catalogue):
         """The signals that the collection has."""
         state, counts = self.state, dict(zip(KINDS, np.diff(self.starts), strict=True))
         dated = np.isfinite(self.clues.collection.taken_at).any()
-        has = {signal: any(counts[kind] for kind in kinds) for signal, (kinds, _) in NAMED.items()}
+        has: dict[str, Any] = {signal: any(counts[kind] for kind in kinds) for signal, (kinds, _) in NAMED.items()}
         has |= {"owner": counts["owner"] > 1, "event": dated and counts["owner"] > 1, "distance": len(state["cells"])}
         has |= {"looks": state["looks"].any(), "alike": state["alike"].any(), "context": state["graph"].nnz}
         return [signal for signal in PRIOR if has.get(signal, dated)]

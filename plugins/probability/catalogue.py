@@ -88,7 +88,7 @@ class Catalogue:
         photos = np.r_[[-1 if example.photo is None else example.photo for example in examples], photos].astype(int)
         names = self.state["names"][photos]
         taken_at, lat, lon = (column[photos] for column in (collection.taken_at, collection.lat, collection.lon))
-        for row in np.flatnonzero(photos < 0):
+        for row in np.flatnonzero(photos < 0).tolist():
             outside = Collection.of(examples[row].row or photo_table([{"id": ""}]))
             names = _with_row(names, row, self._names_of(outside))
             taken_at[row], lat[row], lon[row] = outside.taken_at[0], outside.lat[0], outside.lon[0]
@@ -155,7 +155,7 @@ def _cells(points: Floats) -> Ints:
     """A code for each point's cube at each scale; -1 for an unknown point."""
     cubes = ((np.nan_to_num(points)[:, None] + EARTH_KM) / np.array(CELLS_KM)[:, None]).astype(np.int64)
     codes = cubes @ [1, 1 << 18, 1 << 36] + (np.arange(len(CELLS_KM)) << 54)
-    return np.where(np.isfinite(points).all(axis=1)[:, None], codes, -1)
+    return np.where(np.isfinite(points[:, :1]), codes, -1)
 
 
 def _with_row(matrix: Sparse, row: int, columns: Ints) -> Sparse:

@@ -32,7 +32,7 @@ def learn_looks(index: Index, neighbours: Neighbours) -> State:
 
 def through(state: State, vectors: Floats) -> Floats:
     """Unit vectors as the lens shows them."""
-    return unit((vectors - state["centre"]) @ state["lens"]) * vectors.any(axis=1)[:, None]
+    return unit((vectors - state["centre"]) @ state["lens"]) * vectors.any(axis=1, keepdims=True)
 
 
 def _lens(vectors: Floats, sample: Ints, near: Ints) -> tuple[Floats, Floats]:

@@ -50,7 +50,7 @@ def _weights(prior: Floats, cases: list[Case]) -> Floats:
             picks = log_softmax(weights @ signals)
             value -= trust * picks[right].mean()
             slope += trust * signals @ (np.exp(picks) - right / right.sum()) * weights
-        return value, np.r_[slope, slope.sum()] + change
+        return float(value), np.r_[slope, slope.sum()] + change
 
     return softmax(np.log(prior) + _least(loss, len(prior) + 1, jac=True)[:-1]) if cases else prior
 

@@ -36,7 +36,7 @@ def _by_looks(atlas: Atlas, matches: Signals, examples: Sequence[Example], size:
 def _by_outings(atlas: Atlas, matches: Signals, size: int) -> Ints:
     """The photos of the matches' own outings, and of the best linked within two steps."""
     state, photos = atlas.state, matches.profiles.photos
-    stand_ins = [atlas.akin(matches.profiles, row) for row in np.flatnonzero(photos < 0)]
+    stand_ins = [atlas.akin(matches.profiles, row) for row in np.flatnonzero(photos < 0).tolist()]
     outings = own = np.unique(state["outings"][np.concatenate([photos[photos >= 0], *stand_ins])])
     for _ in range(2):
         outings = np.union1d(outings, state["graph"][outings].indices)

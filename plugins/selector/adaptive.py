@@ -61,7 +61,7 @@ def _gains(view: View, places: Ints, swings: Floats) -> Floats:
         ordered = np.sort(chances.clip(0, 1) + standing)[..., ::-1]
         return np.where(ordered >= FIRST, ordered - FIRST, ordered.clip(0)) @ kept
 
-    now, chance, expected = view.chances.astype(np.float32), view.chances[places], 0.0
+    now, chance, expected = view.chances.astype(np.float32), view.chances[places], np.zeros(len(places))
     reliability = float(np.clip(view.reliability, 1e-6, 1 - 1e-6))
     for right in (reliability, 1 - reliability):  # the chance of a "yes", then of a "no", on a match
         after = np.tile(standing.astype(np.float32), (len(places), 1))
