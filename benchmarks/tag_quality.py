@@ -24,7 +24,8 @@ from tagscout.core.verdicts import Verdict
 
 TRUTHS = "truth.csv", "truth_wide.csv"
 FIGURES = "tagged_map", "all_map", "tag_auc", "pooled_auc", "position_map"
-REVIEWED = 40  # results for each concept that get a verdict
+REVIEWED = 40  # results for each concept that get a verdict, by the strict labels
+HALVES = 3
 PARTS = {
     "default": [],
     "λ = 0": ["ranker.lambda_x=0", "ranker.lambda_t=0"],
@@ -86,11 +87,17 @@ class Collection:
         tagged, position, everywhere, per_tag = np.mean(cases, axis=0)
         return [tagged, everywhere, per_tag, auc(np.concatenate(right), np.concatenate(wrong)), position]
 
-    def show(self, label: str, library: tagscout.Library, among: set[str] | None = None) -> None:
-        strict, wide = (self.figures(library, truth, among or set(self.typed)) for truth in self.truths.values())
+    def both(self, library: tagscout.Library, among: set[str]) -> list[list[float]]:
+        return [self.figures(library, truth, among) for truth in self.truths.values()]
+
+    def show(self, label: str, library: tagscout.Library) -> None:
         chosen = library.last_run.report["ranker"]
         lambdas = f"{chosen['lambda_x']:g}, {chosen['lambda_t']:g}" if "lambda_x" in chosen else ""
-        row(label, lambdas, *(f"{a:.3f} / {b:.3f}" for a, b in zip(strict, wide, strict=True)))
+        row(label, lambdas, *paired(*self.both(library, set(self.typed))))
+
+
+def paired(strict: list[float], wide: list[float]) -> list[str]:
+    return [f"{a:.3f} / {b:.3f}" for a, b in zip(strict, wide, strict=True)]
 
 
 def row(*cells: object) -> None:
@@ -145,23 +152,25 @@ def audit(data: Path, workspace: Path) -> None:
 
 
 def verdicts(data: Path, workspace: Path) -> None:
-    header("on the half without verdicts", "λx, λt", *FIGURES)
+    header(f"on the half without verdicts, mean of {HALVES}", *FIGURES)
     for label, name in ("English", str), ("meaningless names", meaningless):
-        collection = Collection(data, workspace, name)
-        library, ids = collection.run(), sorted(collection.typed)
-        rest = set(random.Random(0).sample(ids, len(ids) // 2))
-        collection.show(f"{label}, before", library, rest)
-        given = [
-            Verdict("accept" if photo in relevant else "reject", tag, photo)
-            for tag, relevant in collection.truths[TRUTHS[0]].items()
-            if library.tagging.find(tag) is not None
-            for photo in [hit.photo for hit in library.search(tag, None) if hit.photo not in rest][:REVIEWED]
-        ]
-        library.decide(given)
-        try:
-            collection.show(f"{label}, after {len(given)} by the strict labels", collection.run(), rest)
-        finally:
-            library.undo()
+        collection, before, after = Collection(data, workspace, name), [], []
+        for seed in range(HALVES):
+            library, ids = collection.run(), sorted(collection.typed)
+            rest = set(random.Random(seed).sample(ids, len(ids) // 2))
+            before.append(collection.both(library, rest))
+            library.decide(
+                Verdict("accept" if photo in relevant else "reject", tag, photo)
+                for tag, relevant in collection.truths[TRUTHS[0]].items()
+                if library.tagging.find(tag) is not None
+                for photo in [hit.photo for hit in library.search(tag, None) if hit.photo not in rest][:REVIEWED]
+            )
+            try:
+                after.append(collection.both(collection.run(), rest))
+            finally:
+                library.undo()
+        row(f"{label}, before", *paired(*np.mean(before, axis=0)))
+        row(f"{label}, after", *paired(*np.mean(after, axis=0)))
 
 
 if __name__ == "__main__":

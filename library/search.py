@@ -16,7 +16,7 @@ from tagscout.library.tags import Tagging, check_top
 MOST_CHARACTERS, MOST_TAGS = 1000, 12  # in a query
 LONGEST_TAG = 6  # words, within a longer query
 SCANNED = 20_000  # up to this many photos, all are scored; above it, a shortlist
-SHORTLIST = 4  # photos from each source, for each result wanted
+SHORTLIST, LEAST_LISTED = 4, 100  # neighbours tried for each result wanted, and as if at least this many were
 JOINT = 2000  # for several tags: photos that have them all, and photos that have the rarest
 FLOOR = 0.02  # what a photo gets for a part of the query that it lacks
 
@@ -134,6 +134,7 @@ def _scores(tagging: Tagging, tag: int, carriers: Ints, theirs: Floats, photos: 
 
 def _shortlist(tagging: Tagging, tag: int, carriers: Ints, scores: Floats, top: int, finds: bool) -> Ints:
     """A tag's best carriers, the best photos that the run proposed it for, and those most often near them."""
+    top = max(top, LEAST_LISTED)
     leading = carriers[best(scores, top)]
     if not finds:
         return leading

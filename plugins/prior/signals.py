@@ -6,13 +6,15 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from tagscout.core.arrays import Bools, Floats, Ints, Sparse, blocks, ones, rows_of, sample, unit, with_data
+from tagscout.core.arrays import Bools, Floats, Ints, Sparse, blocks, lookup, rows_of, sample, sums, unit, with_data
 from tagscout.core.graphs import through
 from tagscout.core.protocols.tags import Observed
 from tagscout.plugins.prior.bursts import bursts
 from tagscout.plugins.prior.context import AT_ONCE, Context, dots
 
 SAMPLE = 16_384  # photos, for the mean and covariance
+ACCEPTED = 2  # an accepted pair counts as this many typed ones
+CONTRAST = 0.5  # the weight of the difference between a tag's photos and those that it was rejected on
 SYNONYM = 0.7  # the cosine of two centred text vectors
 AGREEING = 0.3  # and the correlation of their use signals
 CROWD = 12  # a name this close to more others is one that the text tower cannot read
@@ -48,7 +50,7 @@ class Signals:
     """*Name*, A · (the tag's centred text vector), is what the model knows of the word.
     *Use*, A · Σᵢ yᵢ (xᵢ − mean), is a ridge regression onto the collection's own tags, and learns what no model knows.
 
-    y is a photo's voice if it carries the tag, a part of that for a synonym, and −1 if the tag was rejected there.
+    y is a photo's voice if it carries the tag, and a part of that for a synonym; verdicts change it (`_targets`).
     A carrier's *echo*, the part that its own burst has in its use signal, is taken out: no tag vouches for itself.
     """
 
@@ -56,6 +58,7 @@ class Signals:
     context: Context
     burst: Ints
     voices: Floats  # 1 / the size of its burst; 0 for a photo without features or tags
+    carried: Floats  # y for each typed pair, per voice
     space: Space
     names: Ints  # each tag's row in `name`, or -1
     name: Floats
@@ -78,14 +81,14 @@ class Signals:
         names[seen.texts.tags] = np.arange(len(seen.texts.tags))
         space.standardise(name := seen.texts.centred(seen.texts.vectors) @ space.whitening)
 
-        verdicts, use = seen.collection.verdicts, np.empty((tags.shape[1], vectors.shape[1]), np.float32)
-        rejected = with_data(verdicts, np.minimum(verdicts.data, 0) * present[rows_of(verdicts)])
-        targets = (with_data(tags, voices[rows_of(tags)]) + rejected).T.tocsr()
+        carried, rejected = _targets(seen, voices)
+        use = np.empty((tags.shape[1], vectors.shape[1]), np.float32)
+        targets = (with_data(tags, carried * voices[rows_of(tags)]) + rejected).T.tocsr()
         for part in blocks(np.arange(len(use)), AT_ONCE):
             use[part] = (targets[part] @ vectors - targets[part].sum(axis=1)[:, None] * space.mean) @ space.whitening
         synonyms = _synonyms(seen, space, use[seen.texts.tags])
         use[seen.texts.tags] += synonyms[seen.texts.tags] @ use
-        return cls(seen, context, burst, voices, space, names, name, use, space.standardise(use), synonyms)
+        return cls(seen, context, burst, voices, carried, space, names, name, use, space.standardise(use), synonyms)
 
     @property
     def speakers(self) -> Ints:
@@ -105,7 +108,7 @@ class Signals:
             signals[1, pairs] = dots(blended, rows, self.use, tags.indices[pairs])
             among, places = np.unique(self.burst[block], return_inverse=True)
             echo[block] = np.vecdot(blended @ self.space.whitening, (members[among] @ vectors)[places] - mean)
-        said = 1 + through(ones(tags), self.synonyms, photos, tags.indices)
+        said = self.carried + through(with_data(tags, self.carried), self.synonyms, photos, tags.indices)
         signals[1] -= said * echo[photos] * self.scales[tags.indices]
         return signals, echo
 
@@ -120,6 +123,22 @@ class Signals:
 
 def _speakers(burst: Ints, photos: Ints) -> Ints:
     return np.sort(photos[np.unique(burst[photos], return_index=True)[1]])
+
+
+def _targets(seen: Observed, voices: Floats) -> tuple[Floats, Sparse]:
+    """y for the typed pairs, per voice, and for the rejected ones.
+
+    A rejected photo is usually a near miss, so merely subtracting it would take away the thing itself. What the
+    rejected lose, the tag's other photos gain: that adds only the difference between the two.
+    """
+    tags, verdicts = seen.collection.tags, seen.collection.verdicts
+    photos, count = rows_of(tags), tags.shape[1]
+    carried = np.where(lookup(verdicts, photos, tags.indices) > 0, ACCEPTED, 1)
+    rejected = (verdicts.data < 0) & seen.index.present[rows_of(verdicts)]
+    held, lost = sums(tags.indices, carried * voices[photos], count), sums(verdicts.indices, rejected * 1.0, count)
+    moved = CONTRAST / np.maximum(held + lost, 1)
+    losses = with_data(verdicts, -(rejected * (moved * held)[verdicts.indices]).astype(np.float32))
+    return (carried * (1 + moved * lost)[tags.indices]).astype(np.float32), losses
 
 
 def _synonyms(seen: Observed, space: Space, use: Floats) -> Sparse:
