@@ -72,6 +72,6 @@ def nearest_spellings(vocabulary: Vocabulary, among: Ints, text: str, count: int
         among, keys = among[likely], keys.take(likely)
     numbers = dict(zip(keys.to_pylist(), among.tolist(), strict=True))
     close = get_close_matches(key, numbers, MOST_COMPARED, 0.65)
-    # difflib holds a swap of two letters against a word as much as another letter.
-    close.sort(key=lambda name: sorted(name) != sorted(key))
+    # difflib holds a swap of two letters against a word as much as another letter; and few mistype the first.
+    close.sort(key=lambda name: (sorted(name) != sorted(key), name[0] != key[0]))
     return [numbers[name] for name in close[:count]]

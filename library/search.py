@@ -60,7 +60,8 @@ def misses(tagging: Tagging, text: str) -> dict[str, list[str]]:
     query = parse(tagging, text)
     if len(query.unknown) > 1 and (near := tagging.near_spellings(query.text)):
         return {query.text: near}
-    return {word: tagging.near_spellings(word) for word in query.unknown[:MOST_TAGS]}
+    words = [word for word in query.unknown if len(word) > 3 or word == query.text]  # not "a", "on" or "the"
+    return {word: tagging.near_spellings(word) for word in words[:MOST_TAGS]}
 
 
 def search(tagging: Tagging, text: str, top: int | None = 20, tagged_only: bool = False) -> list[Hit]:
@@ -78,7 +79,7 @@ def ranked(tagging: Tagging, text: str, top: int | None, tagged_only: bool) -> t
     finds = not tagged_only and not positional and isinstance(run.plugin("ranker"), Guesser)
 
     having = [photos for photos, _ in carriers] or [np.zeros(0, np.int32)]
-    with_all = reduce(np.intersect1d, having)
+    with_all = reduce(lambda some, others: some[_places(others, some)[1]], sorted(having, key=len))
     if tagged_only:
         photos = with_all
     elif top is None or len(run.collection) <= max(SCANNED, 100 * top):

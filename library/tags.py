@@ -103,15 +103,17 @@ class Tagging:
 
     def carriers(self, tag: int) -> tuple[Ints, Floats]:
         """The photos that have a tag, ascending, and its score on each."""
-        typed, said = self.findings.carriers[self.members(tag)], self.verdicts.indices == tag
-        if typed.shape[0] == 1 and not said.any():
-            return typed.indices, typed.data
-        judged, signs = self.judged(tag)
-        photos, scores = np.r_[typed.indices, judged], np.r_[typed.data, np.ones(len(judged), np.float32)]
-        order = best(scores, None)
-        order = order[np.unique(photos[order], return_index=True)[1]]
-        order = order[~np.isin(photos[order], judged[signs < 0])]
-        return photos[order], scores[order]
+        typed, (judged, signs) = self.findings.carriers[self.members(tag)], self.judged(tag)
+        photos, scores = typed.indices, typed.data
+        if typed.shape[0] > 1:  # merged spellings: each photo once, at its best
+            order = np.argsort(photos, kind="stable")
+            firsts = np.flatnonzero(np.diff(photos[order], prepend=-1))
+            photos, scores = photos[order[firsts]], np.maximum.reduceat(scores[order], firsts)
+        if not len(judged):
+            return photos, scores
+        left, accepted = ~np.isin(photos, judged), judged[signs > 0]
+        places = np.searchsorted(photos[left], accepted)
+        return np.insert(photos[left], places, accepted), np.insert(scores[left], places, 1)
 
     def judged(self, tag: int) -> tuple[Ints, Ints]:
         """The photos with a verdict on a tag, and its sign."""

@@ -49,8 +49,7 @@ def search(
     show(rows, form, ["id", "score", "source"])
     misses = library.misses(text)
     for word, near in misses.items():
-        if near or not hits or len(misses) == 1:
-            say(f"No photo has the tag {word!r}." + (f" Did you mean: {', '.join(near)}?" if near else ""))
+        say(f"No photo has the tag {word!r}." + (f" Did you mean: {', '.join(near)}?" if near else ""))
     if not hits and not misses:
         say("No photo matches.")
 
@@ -74,13 +73,9 @@ def suggest(
         say("Nothing to suggest: no tag of this collection fits.")
 
 
-@commands.command(
-    epilog="Example: tagscout audit --format csv > audit.csv; fill in verdicts; tagscout verdict audit.csv"
-)
+@commands.command(epilog="Example: tagscout audit --format csv > audit.csv")
 def audit(
-    top: Annotated[
-        int | None, typer.Option(metavar="N", min=0, help="Of each kind. [default: 100; 20 in a table]")
-    ] = None,
+    top: Annotated[int | None, typer.Option(metavar="N", min=0, help="Of each kind: 100, or 20 in a table.")] = None,
     tag: Annotated[str | None, typer.Option(metavar="TAG", help="Only findings about this tag.")] = None,
     kind: Annotated[Kind | None, typer.Option(help="Only findings of this kind.")] = None,
     form: FormatOption = Format.table,
@@ -104,9 +99,7 @@ def audit(
         say("Nothing to report.")
 
 
-@commands.command(
-    epilog="Examples: tagscout verdict audit.csv; tagscout verdict --reject im4 boat; tagscout verdict --undo"
-)
+@commands.command(epilog="Example: tagscout verdict audit.csv, once its verdict column is filled in")
 def verdict(
     file: Annotated[
         Path | None, typer.Argument(metavar="[FILE]", help="A table: id, tag, verdict (accept, reject, merge), into.")
