@@ -89,6 +89,7 @@ def main(kills: int, photos: int, seed: int, folder: Path) -> int:
             time.sleep(rng.uniform(0, lengths[step]))
             run.kill()
         left = seen(workspace)
+        print(f"Kill {kill + 1} of {kills}: {step}", file=sys.stderr)
         library = tagscout.run(source, workspace, overrides=OVERRIDES)
         tally[step, "kills"] += 1
         tally[step, "whole"] += left in (None if first else old, new)

@@ -16,6 +16,7 @@ from prefect.exceptions import ObjectNotFound
 from prefect.settings import get_current_settings
 from prefect.types import DateTime
 
+from tagscout.core.errors import UserError
 from tagscout.flows import schedules
 from tagscout.flows.server import Server, end
 from tagscout.store import runs
@@ -27,25 +28,26 @@ log = logging.getLogger(__name__)
 
 def run_schedules(store: Store, stop: Event, own: Server | None) -> None:
     """Until `stop` is set, or our `own` server dies. Somebody else's is waited for."""
-    offered, away = b"", False
+    seen, offered, away = b"", None, False
     with get_client(sync_client=True) as client:
         for orphan in _runs(client, store, StateType.PENDING, StateType.RUNNING, StateType.CANCELLING):
             client.set_flow_run_state(orphan.id, states.Crashed(message="`tagscout serve` was killed."), force=True)
         while not stop.is_set():
             try:
-                if (stamp := store.stamp()) != offered and (last := runs.last(store)):
+                if (stamp := store.stamp()) != seen and (last := runs.last(store)) and last.number != offered:
                     schedules.offer(store, last)
-                offered = stamp
+                    offered = last.number
+                seen = stamp
                 if due := _next_due(client, store):
                     _execute(client, due, stop)
                 away = False
             except ObjectNotFound:  # a schedule was removed meanwhile, and its runs with it
                 continue
-            except httpx.HTTPError as error:
+            except (httpx.HTTPError, UserError) as error:
                 if own:
                     own.check()
                 if not away:
-                    log.warning("The Prefect server does not answer (%s). Schedules wait for it.", error)
+                    log.warning("Schedules wait until Prefect's server and the workspace answer again: %s", error)
                 away = True
             stop.wait(POLL)
 

@@ -57,7 +57,11 @@ def serve(
 @contextmanager
 def _until_interrupted() -> Iterator[Event]:
     stop = Event()
-    before = {number: signal.signal(number, lambda *_: stop.set()) for number in (signal.SIGINT, signal.SIGTERM)}
+
+    def interrupt(*_: object) -> None:
+        Thread(target=stop.set).start()  # the thread that was interrupted may hold the event's lock
+
+    before = {number: signal.signal(number, interrupt) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield stop
     finally:

@@ -6,6 +6,7 @@ import signal
 import socket
 from pathlib import Path
 from subprocess import PIPE
+from uuid import uuid4
 
 import httpx
 import psutil
@@ -128,6 +129,8 @@ def test_the_guard_on_connections_would_notice_one(shell):
 
 
 def test_schedules_are_saved_replaced_listed_and_removed(prefect_server, photos, cli, tmp_path):
+    tmp_path /= uuid4().hex  # a running server may remember an earlier session's folder
+
     def schedule(*arguments, workspace="one"):
         return cli("schedule", *arguments, "--workspace", tmp_path / workspace)
 
