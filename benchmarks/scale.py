@@ -132,7 +132,7 @@ class Bench:
         views = {
             "overview": [""] * 4,
             "search": [f"search?q={tag}" for tag in self.tags],
-            "completion": [f"complete?q={tag}" for tag in self.tags],
+            "completion": [f"complete?text={tag}" for tag in self.tags],
             "photo": [f"photo?id={photo}" for photo in self.photos],
             "review": ["review"] * 4,
         }

@@ -14,6 +14,7 @@ defaults:
   - runner: threads
   - _self_
   - preset: null
+  - optional preset/specialised: ${preset}_${clusterer}  # parameters that only one option has
 
 neighbours:
   k: 50  # kept for each photo; kernels, suggestions and hunts draw on them

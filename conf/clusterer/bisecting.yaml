@@ -1,3 +1,3 @@
 _target_: tagscout.plugins.clusterer.bisecting.Bisecting
-g: 120  # groups
+g: null  # groups; null: 120, or √n if that is fewer
 seed: 0

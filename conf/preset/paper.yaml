@@ -8,9 +8,14 @@ defaults:
   - override /probability: paper
   - override /selector: tophits
 
+kernel:
+  k: 10
+  weighted: false
+tag_kernel:
+  k: null
 search:
   order: position
 suggest:
   method: vote
-tag_kernel:
-  k: null
+selector:
+  round_size: null

@@ -1,2 +1,3 @@
 _target_: tagscout.plugins.ranker.tagvote.TagVote
-k: 200 # voters
+k: 100 # voters
+own: 0.05 # the lead of a tag that the photo itself carries

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from heapq import heappop, heappush
+from math import isqrt
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from tagscout.core.errors import UserError
 from tagscout.core.index import Index
 from tagscout.core.nearest import products
 
+USUAL = 120  # groups, as in the paper; a small collection gets √n
 SAMPLE, TRIALS, STEPS = 1000, 4, 10
 
 
@@ -21,21 +23,22 @@ class Bisecting:
     Photos without features make one of the groups.
     """
 
-    g: int = 120
+    g: int | None = None
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if self.g < 1 or self.seed < 0:
+        if (self.g is not None and self.g < 1) or self.seed < 0:
             raise UserError("clusterer.g must be at least 1, and clusterer.seed at least 0.")
 
     def cluster(self, index: Index, graph: Sparse) -> Ints:
         groups = np.zeros(len(index.present), np.int32)
         seen, random = np.flatnonzero(index.present), np.random.default_rng(self.seed)
-        if self.g == 1 or not len(seen):
+        g = self.g or min(USUAL, isqrt(len(groups)))
+        if g == 1 or not len(seen):
             return groups
         groups[~index.present] = 1
         largest = [(-len(seen), 0, seen)]
-        for number in range(groups.max() + 1, self.g):
+        for number in range(groups.max() + 1, g):
             _, old, members = heappop(largest)
             if len(members) == 1:
                 break

@@ -18,15 +18,17 @@ VOTES_AT_ONCE = 1 << 22
 class TagVote:
     """The share of a photo's k nearest that carry the tag, less the tag's share of all photos; then (1 + that) / 2.
 
+    The photo's own tags lead by about the share `own` of the votes, which helps a search among all photos.
     An owner votes once, with their nearest photo, unless the collection has too few owners to fill a ballot.
     Cost: k look-ups a pair.
     """
 
     k: int
+    own: float
 
     def __post_init__(self) -> None:
-        if self.k < 1:
-            raise UserError(f"ranker.k is {self.k}. Give a whole number from 1.")
+        if self.k < 1 or not 0 <= self.own <= 1:
+            raise UserError("ranker.k must be 1 or more, and ranker.own between 0 and 1.")
 
     def rank(self, problem: Problem, spread: Spread) -> Ranking:
         tags = problem.collection.tags
@@ -34,10 +36,12 @@ class TagVote:
         if len(problem.collection.facets["owner"].names) > self.k:
             voters = _one_each(voters, problem.collection)
         learned = {"voters": voters, "shares": np.bincount(tags.indices, minlength=tags.shape[1]) / tags.shape[0]}
-        return Ranking(_vote(tags, rows_of(tags), tags.indices, **learned), learned=learned)
+        votes = _vote(tags, rows_of(tags), tags.indices, **learned)
+        return Ranking((1 - self.own / 2) * votes + self.own / 2, learned=learned)
 
     def guess(self, problem: Problem, ranking: Ranking, photos: Ints, tags: Ints) -> Floats:
-        return _vote(problem.collection.tags, photos, tags, **ranking.learned) * problem.index.present[photos]
+        votes = _vote(problem.collection.tags, photos, tags, **ranking.learned)
+        return (1 - self.own / 2) * votes * problem.index.present[photos]
 
 
 def _one_each(voters: Ints, collection: Collection) -> Ints:

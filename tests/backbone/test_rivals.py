@@ -73,13 +73,20 @@ def test_descent_refuses_a_diverging_series():
 
 def test_tagvote_counts_votes_above_chance():
     expected = (1 + typed[nearest[:, :6]].mean(axis=1) - typed.mean(axis=0)) / 2
-    ranking = TagVote(6).rank(problem, map)
+    ranking = TagVote(6, own=0).rank(problem, map)
     np.testing.assert_allclose(ranking.scores, expected[typed], atol=1e-6)
-    np.testing.assert_allclose(TagVote(6).guess(problem, ranking, *np.nonzero(~typed)), expected[~typed], atol=1e-6)
+    np.testing.assert_allclose(
+        TagVote(6, own=0).guess(problem, ranking, *np.nonzero(~typed)), expected[~typed], atol=1e-6
+    )
+
+
+def test_tagvote_gives_a_typed_tag_a_lead():
+    ranking = TagVote(6, own=0.1).rank(problem, map)
+    np.testing.assert_allclose(ranking.scores - TagVote(6, 0.1).guess(problem, ranking, *np.nonzero(typed)), 0.05, 1e-4)
 
 
 def test_tagvote_gives_an_owner_one_voice():
-    voters = TagVote(6).rank(make_problem(owners=8), map).learned["voters"]
+    voters = TagVote(6, own=0).rank(make_problem(owners=8), map).learned["voters"]
     for ballot, near in zip(voters, nearest[:, :6], strict=True):
         assert set(ballot) - {-1} == set({photo % 8: photo for photo in near[::-1]}.values())
 
