@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tagscout.cli.common import Format, FormatOption, Overrides, Workspace, open_library, say, show
+from tagscout.cli.common import Format, FormatOption, Workspace, open_library, say, show
 from tagscout.core.errors import UserError
 
 if TYPE_CHECKING:
@@ -34,7 +34,9 @@ class Part(StrEnum):
 @commands.command(epilog="Example: tagscout find rex --example garden/rex.jpg --budget 10 --results 50")
 def find(
     name: Name,
-    overrides: Overrides = None,
+    overrides: Annotated[
+        Texts, typer.Argument(metavar="[OVERRIDE]...", help="Another selector, probability or aggregator.")
+    ] = None,
     example: Annotated[Texts, typer.Option(metavar="PHOTO_OR_FILE", help="A photo of the thing; repeatable.")] = None,
     box: Annotated[Texts, typer.Option(metavar="X,Y,W,H", help="The thing, in pixels; one for each example.")] = None,
     note: Annotated[str | None, typer.Option(metavar="TEXT", help="What counts as the same thing.")] = None,
