@@ -15,7 +15,7 @@ from tagscout.core.hunt import Quest, Standing, Tally
 from tagscout.core.index import Index
 from tagscout.core.photos import photo_table
 from tagscout.core.protocols.hunts import Clues, Example, Selector
-from tagscout.library.hunt_state import Search
+from tagscout.library.hunts.state import Search
 
 REAL = ("landmarks", "unnamed", "places", "products")
 Hunts = list[tuple[int, set[int]]]  # each an example and the photos that match it

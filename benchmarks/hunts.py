@@ -24,8 +24,8 @@ import tagscout
 from tagscout.core.collection import Collection
 from tagscout.core.hunt import Tally
 from tagscout.core.hunt_value import phi
-from tagscout.library.hunt_simulation import Plan, simulate
-from tagscout.library.hunt_state import Search
+from tagscout.library.hunts.simulation import Plan, simulate
+from tagscout.library.hunts.state import Search
 
 Rows = Iterator[tuple[str, str]]
 HEURISTICS = ("random", "low_hanging", "centrality", "tophits", "adaptive")

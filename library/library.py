@@ -14,8 +14,8 @@ from tagscout.core.answers import Terms, check_name
 from tagscout.core.errors import UserError, unknown
 from tagscout.core.verdicts import Verdict
 from tagscout.library.audit import Finding, audit
-from tagscout.library.hunt import Hunt
-from tagscout.library.hunt_examples import Boxes, Examples, Given
+from tagscout.library.hunts.examples import Boxes, Examples, Given
+from tagscout.library.hunts.hunt import Hunt
 from tagscout.library.search import Hit, misses, search
 from tagscout.library.snapshot import Snapshot
 from tagscout.library.suggest import Suggestion, suggest

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tagscout.core.arrays import Floats, Ints, best
-from tagscout.library import hunt_examples
+from tagscout.library.hunts import examples as hunt_examples
 from tagscout.library.tags import Tagging, check_top
 
 CANDIDATES = 100  # from the prior and from the tag graph, beside the neighbours' tags

@@ -11,8 +11,8 @@ from tagscout.conf.compose import Config, Plugin, compose
 from tagscout.core.errors import UserError
 from tagscout.core.metrics import Scores
 from tagscout.core.protocols.crowds import Crowd
-from tagscout.library.hunt_simulation import Outcome, Plan, simulate
-from tagscout.library.hunt_state import Search
+from tagscout.library.hunts.simulation import Outcome, Plan, simulate
+from tagscout.library.hunts.state import Search
 from tagscout.library.snapshot import Snapshot
 from tagscout.store.outputs import Key
 from tagscout.tasks.run import Run

@@ -12,12 +12,12 @@ from rich.text import Text
 from tagscout.cli.common import plain
 from tagscout.core.answers import Shown
 from tagscout.core.errors import UserError
-from tagscout.library.hunt_cards import Card, card
+from tagscout.library.hunts.cards import Card, card
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-    from tagscout.library.hunt import Hunt
+    from tagscout.library.hunts.hunt import Hunt
     from tagscout.library.library import Library
 
 ANSWERS = {"y": True, "n": False, "c": None, "?": None}

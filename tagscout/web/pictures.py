@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import HTTPException, Response
 
 from tagscout.core.answers import Shown
-from tagscout.library.hunt import Hunt
+from tagscout.library.hunts.hunt import Hunt
 from tagscout.library.overview import cards
 from tagscout.library.thumbnails import Size, full_size, thumbnail
 from tagscout.plugins.pictures import UnreadablePicture

@@ -10,8 +10,8 @@ from tagscout import UserError
 from tagscout.conf.compose import compose, registry
 from tagscout.core.hunt import as_they_stand
 from tagscout.core.protocols.hunts import Example
-from tagscout.library.hunt_simulation import Plan, simulate
-from tagscout.library.hunt_state import Search
+from tagscout.library.hunts.simulation import Plan, simulate
+from tagscout.library.hunts.state import Search
 
 
 def crowd(*overrides):

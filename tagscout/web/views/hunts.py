@@ -7,7 +7,7 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel
 
 from tagscout.core.answers import LONGEST_NAME, LONGEST_NOTE
-from tagscout.library.hunt import Hunt
+from tagscout.library.hunts.hunt import Hunt
 from tagscout.library.overview import cards
 from tagscout.library.thumbnails import full_size
 from tagscout.plugins.pictures import UnreadablePicture

@@ -8,7 +8,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, HTTPException, Response
 
 from tagscout.core.answers import Answer
-from tagscout.library.hunt import Hunt
+from tagscout.library.hunts.hunt import Hunt
 from tagscout.library.overview import cards
 from tagscout.store import keys
 from tagscout.web.guard import WORK

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from PIL import Image, ImageDraw
 
 from tagscout.core.answers import Shown
-from tagscout.library.hunt_examples import path_of
+from tagscout.library.hunts.examples import path_of
 from tagscout.library.snapshot import Snapshot
 from tagscout.library.thumbnails import SIDES, full_size, thumbnail
 from tagscout.plugins.pictures import Box, UnreadablePicture

@@ -11,7 +11,7 @@ from tagscout.core.answers import Said
 from tagscout.core.errors import UserError
 from tagscout.core.protocols.crowds import Crowd
 from tagscout.core.protocols.hunts import Example
-from tagscout.library.hunt_state import Moment, Search
+from tagscout.library.hunts.state import Moment, Search
 
 
 @dataclass(frozen=True)

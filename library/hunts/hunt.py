@@ -12,11 +12,11 @@ from tagscout.core.answers import LONE_WORKER, Answer, Opinion, Record, Said, Sh
 from tagscout.core.errors import UserError
 from tagscout.core.leases import Lease, Request, deal, released
 from tagscout.core.verdicts import Verdict
-from tagscout.library import hunt_examples
-from tagscout.library.hunt_examples import Boxes, Examples
-from tagscout.library.hunt_ledger import MemoryLedger
-from tagscout.library.hunt_state import HUNT_GROUPS
-from tagscout.library.hunt_tracker import Tracker
+from tagscout.library.hunts import examples as hunt_examples
+from tagscout.library.hunts.examples import Boxes, Examples
+from tagscout.library.hunts.ledger import MemoryLedger
+from tagscout.library.hunts.state import HUNT_GROUPS
+from tagscout.library.hunts.tracker import Tracker
 from tagscout.library.snapshot import Snapshot
 from tagscout.store.hunts import StoredLedger
 
@@ -219,7 +219,7 @@ class Hunt:
         """Save the examples, the answered photos and the results, linked by f."""
         from networkx import write_graphml
 
-        from tagscout.library.hunt_graph import neighbourhood
+        from tagscout.library.hunts.graph import neighbourhood
 
         snapshot, record = self._latest()
         with self._tracker.at(snapshot, record) as moment:

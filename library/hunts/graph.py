@@ -8,7 +8,7 @@ import numpy as np
 from tagscout.core.answers import Record
 from tagscout.core.arrays import best
 from tagscout.core.hunt import as_they_stand
-from tagscout.library.hunt_state import Moment
+from tagscout.library.hunts.state import Moment
 from tagscout.library.snapshot import Snapshot
 
 MOST_PHOTOS = 1000  # the likeliest results that are drawn: every pair of them is weighed

@@ -5,7 +5,7 @@ from pathlib import Path
 from tagscout.core.answers import LONE_WORKER, Answer, Said, check_name
 from tagscout.core.errors import UserError
 from tagscout.core.text import fold
-from tagscout.library.labelstudio import read_export
+from tagscout.library.hunts.labelstudio import read_export
 from tagscout.library.snapshot import Snapshot
 from tagscout.plugins.reader.tables import read_table
 

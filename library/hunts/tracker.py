@@ -6,8 +6,8 @@ from threading import RLock
 from typing import Any
 
 from tagscout.core.answers import Record
-from tagscout.library import hunt_examples
-from tagscout.library.hunt_state import HUNT_GROUPS, Moment, Search
+from tagscout.library.hunts import examples as hunt_examples
+from tagscout.library.hunts.state import HUNT_GROUPS, Moment, Search
 from tagscout.library.snapshot import Snapshot
 
 

@@ -11,8 +11,8 @@ from PIL import Image
 
 from tagscout.core.answers import Shown
 from tagscout.core.errors import UserError
-from tagscout.library.hunt import Hunt
-from tagscout.library.hunt_cards import Card, card
+from tagscout.library.hunts.cards import Card, card
+from tagscout.library.hunts.hunt import Hunt
 from tagscout.library.snapshot import Snapshot
 
 SIDE = 640

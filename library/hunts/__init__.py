@@ -1,0 +1,1 @@
+"""Hunts as people take part in them: examples, questions, answers, and simulated crowds."""
