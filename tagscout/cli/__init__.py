@@ -7,6 +7,7 @@ import typer
 
 from tagscout.cli import backup, build, demo, export, hunts, schedule, serve, tags
 from tagscout.cli.common import say
+from tagscout.cli.help import Command
 from tagscout.core.errors import UserError
 
 app = typer.Typer(
@@ -18,14 +19,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.add_typer(demo.commands)
-app.add_typer(build.commands)
-app.add_typer(tags.commands)
-app.add_typer(hunts.commands)
-app.add_typer(export.commands)
-app.add_typer(schedule.commands)
-app.add_typer(serve.commands)
-app.add_typer(backup.commands)
+for area in (demo, build, tags, hunts, export, schedule, serve, backup):
+    for command in area.commands.registered_commands:
+        command.cls = Command
+    app.add_typer(area.commands)
 
 
 def main() -> None:

@@ -66,7 +66,7 @@ def evaluate(
 
 @commands.command(epilog="Example: tagscout photos --format csv")
 def photos(
-    ids: Annotated[list[str] | None, typer.Argument(metavar="[PHOTO]...", help="Ids; all photos if none.")] = None,
+    ids: Annotated[list[str] | None, typer.Argument(metavar="PHOTO", help="Ids; all photos if none.")] = None,
     skipped: Annotated[bool, typer.Option("--skipped", help="List what could not be read instead, and why.")] = False,
     form: FormatOption = Format.table,
     workspace: Workspace = None,

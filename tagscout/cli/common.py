@@ -31,7 +31,7 @@ Workspace = Annotated[
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the rows.")]
 Overrides = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[OVERRIDE]...", help="Config changes, such as ranker=typed.", show_default=False),
+    typer.Argument(metavar="OVERRIDE", help="Config changes, such as ranker=typed.", show_default=False),
 ]
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")

@@ -23,7 +23,7 @@ def export(
     form: Annotated[
         str, typer.Argument(metavar="FORMAT", help="xmp, csv, parquet, jsonl, adobe_stock, copies or links.")
     ],
-    ids: Annotated[list[str] | None, typer.Argument(metavar="[PHOTO]...", help="Ids; all photos if none.")] = None,
+    ids: Annotated[list[str] | None, typer.Argument(metavar="PHOTO", help="Ids; all photos if none.")] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="PATH", help="The new file or folder.", show_default="./tagscout-export")
     ] = None,

@@ -13,7 +13,7 @@ from tagscout.cli.common import Format, FormatOption, Workspace, open_library, s
 from tagscout.core.errors import UserError
 
 if TYPE_CHECKING:
-    from tagscout.library.hunt import Hunt
+    from tagscout.library.hunts.hunt import Hunt
 
 commands = typer.Typer()
 
@@ -35,7 +35,7 @@ class Part(StrEnum):
 def find(
     name: Name,
     overrides: Annotated[
-        Texts, typer.Argument(metavar="[OVERRIDE]...", help="Another selector, probability or aggregator.")
+        Texts, typer.Argument(metavar="OVERRIDE", help="Another selector, probability or aggregator.")
     ] = None,
     example: Annotated[Texts, typer.Option(metavar="PHOTO_OR_FILE", help="A photo of the thing; repeatable.")] = None,
     box: Annotated[Texts, typer.Option(metavar="X,Y,W,H", help="The thing, in pixels; one for each example.")] = None,
@@ -80,11 +80,11 @@ def find(
 
 @commands.command(epilog="Example: tagscout hunts rex --tag Rex")
 def hunts(
-    name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="One hunt.", show_default=False)] = None,
+    name: Annotated[str | None, typer.Argument(metavar="NAME", help="One hunt.", show_default=False)] = None,
     part: Annotated[Part, typer.Option("--show", help="What to print of it.")] = Part.status,
-    tag: Annotated[str | None, typer.Option("--tag", help="Tag its examples and confirmed photos.")] = None,
+    tag: Annotated[str | None, typer.Option(metavar="TEXT", help="Tag its examples and confirmed photos.")] = None,
     top: Annotated[int | None, typer.Option(metavar="N", min=1, help="Tag its first N results too.")] = None,
-    photo: Annotated[Texts, typer.Option("--photo", help="Tag these photos instead; repeatable.")] = None,
+    photo: Annotated[Texts, typer.Option(metavar="ID", help="Tag these photos instead; repeatable.")] = None,
     graphml: Annotated[Path | None, typer.Option(metavar="FILE", help="Save its neighbourhood as GraphML.")] = None,
     form: FormatOption = Format.table,
     workspace: Workspace = None,
@@ -132,7 +132,7 @@ def questions(
     holder = worker or ("Label Studio" if label_studio else None)
     photos = hunt.questions(holder, count, hold * 3600, anew=worker is None)
     if label_studio and photos:
-        from tagscout.library.labelstudio import write_project
+        from tagscout.library.hunts.labelstudio import write_project
 
         write_project(label_studio, snapshot, hunt, photos)
         say(f"In Label Studio, make a project with {label_studio / 'config.xml'} and import tasks.json from beside it.")
@@ -152,7 +152,7 @@ def questions(
 def answer(
     name: Name,
     file: Annotated[
-        Path | None, typer.Argument(metavar="[FILE]", help="A table of id,answer[,worker], or a Label Studio export.")
+        Path | None, typer.Argument(metavar="FILE", help="A table of id,answer[,worker], or a Label Studio export.")
     ] = None,
     yes: Annotated[Texts, typer.Option(metavar="PHOTO", help="This photo shows the thing.")] = None,
     no: Annotated[Texts, typer.Option(metavar="PHOTO", help="It does not.")] = None,
@@ -163,7 +163,7 @@ def answer(
 ) -> None:
     """Take answers in, all or none. A worker's later answer on a photo replaces their earlier one at no cost."""
     from tagscout.core.answers import LONE_WORKER, Answer, Said
-    from tagscout.library.hunt_answers import read_answers
+    from tagscout.library.hunts.answers import read_answers
 
     library = open_library(workspace)
     hunt = library.hunt(name)

@@ -26,7 +26,7 @@ def _option(metavar: str, help: str, default: str | bool = False) -> Any:
 
 @commands.command(epilog="Example: tagscout schedule ~/Pictures --cron '30 2 * * *'")
 def schedule(
-    source: Annotated[Path | None, typer.Argument(metavar="[SOURCE]", help="A folder of photos, or a table.")] = None,
+    source: Annotated[Path | None, typer.Argument(metavar="SOURCE", help="A folder of photos, or a table.")] = None,
     overrides: Overrides = None,
     cron: Annotated[str | None, _option("EXPR", "When: minute, hour, day, month and weekday.")] = None,
     timezone: Annotated[str | None, _option("ZONE", "Such as Europe/Rome.", "this machine's")] = None,

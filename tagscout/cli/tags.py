@@ -24,7 +24,7 @@ Kind = StrEnum("Kind", list(HEADINGS))  # type: ignore[misc]
 
 @commands.command(epilog="Example: tagscout tags 2019/beach.jpg")
 def tags(
-    ids: Annotated[list[str] | None, typer.Argument(metavar="[PHOTO]...", help="Ids; all photos if none.")] = None,
+    ids: Annotated[list[str] | None, typer.Argument(metavar="PHOTO", help="Ids; all photos if none.")] = None,
     form: FormatOption = Format.table,
     workspace: Workspace = None,
 ) -> None:
@@ -56,7 +56,7 @@ def search(
 
 @commands.command(epilog="Example: tagscout suggest ~/Downloads/new.jpg")
 def suggest(
-    photos: Annotated[list[str], typer.Argument(metavar="PHOTO_OR_FILE...", help="Ids, or any picture files.")],
+    photos: Annotated[list[str], typer.Argument(metavar="PHOTO_OR_FILE", help="Ids, or any picture files.")],
     top: Annotated[int, typer.Option(metavar="N", min=0, help="How many tags for each.")] = 10,
     form: FormatOption = Format.table,
     workspace: Workspace = None,
@@ -102,7 +102,7 @@ def audit(
 @commands.command(epilog="Example: tagscout verdict audit.csv, once its verdict column is filled in")
 def verdict(
     file: Annotated[
-        Path | None, typer.Argument(metavar="[FILE]", help="A table: id, tag, verdict (accept, reject, merge), into.")
+        Path | None, typer.Argument(metavar="FILE", help="A table: id, tag, verdict (accept, reject, merge), into.")
     ] = None,
     accept: Annotated[Two, typer.Option(metavar="PHOTO TAG", help="The tag belongs there; it may be new.")] = None,
     reject: Annotated[Two, typer.Option(metavar="PHOTO TAG", help="The tag does not belong there.")] = None,
