@@ -14,6 +14,7 @@ from tagscout.core.errors import UserError
 from tagscout.core.index import Index, Indexed, Neighbours
 from tagscout.core.text import locate
 from tagscout.store import outputs
+from tagscout.store.arrays import Stored
 from tagscout.store.store import Store
 
 
@@ -21,7 +22,7 @@ class Snapshot:
     """A run, published or not. It never changes; a photo's number is its row in `photos`."""
 
     def __init__(self, store: Store, source: Path, config: Config, keys: Mapping[str, str]) -> None:
-        self.store, self.source, self.config, self.keys = store, source, config, keys
+        self.store, self.source, self.config, self.keys = store, source, config, Stored(keys)
         self._loaded: dict[tuple[str, Any], Any] = {}
 
     def output(self, stage: str, kind: Any = None) -> Any:

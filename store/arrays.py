@@ -7,11 +7,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, fields, is_dataclass
 from itertools import count
 from pathlib import Path
-from typing import IO, Any, get_args, get_origin, get_type_hints
+from typing import IO, Any, NoReturn, get_args, get_origin, get_type_hints
 
 import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array, issparse
+
+from tagscout.core.errors import UserError
 
 MANIFEST = "manifest.json"
 
@@ -23,6 +25,20 @@ class Streamed:
     shape: tuple[int, ...]
     dtype: Any
     blocks: Iterable[np.ndarray]
+
+
+class Stored(dict):
+    """Named parts that were saved earlier, perhaps by other code than now asks for them."""
+
+    def __missing__(self, name: str) -> NoReturn:
+        raise _outdated(name)
+
+
+def _outdated(name: str) -> UserError:
+    return UserError(
+        f"The last run's results do not fit this version of tagscout or of a plugin ({name!r} differs). "
+        "Run again, which keeps all hunts and verdicts: tagscout run SOURCE"
+    )
 
 
 def write(folder: Path, value: Any) -> None:
@@ -97,7 +113,9 @@ def read(folder: Path, kind: Any = None) -> Any:
         for option in (kind, *get_args(kind)):  # the second is for `Record | None`
             if isinstance(option, type) and is_dataclass(option):
                 hints = get_type_hints(option)
+                if changed := parts.keys() ^ {field.name for field in fields(option)}:
+                    raise _outdated(min(changed))
                 return option(**{name: value(part, hints[name]) for name, part in parts.items()})
-        return {name: value(part, None) for name, part in parts.items()}
+        return Stored({name: value(part, None) for name, part in parts.items()})
 
     return value(json.loads((folder / MANIFEST).read_bytes())["root"], kind)

@@ -1,5 +1,8 @@
 """A mistake exits 2 with one message, and leaves the workspace as it was."""
 
+import json
+import shutil
+
 import numpy as np
 import pytest
 
@@ -49,6 +52,18 @@ def test_mistake(folder, cli, monkeypatch, command, words):
     assert err.count("Error") == 1
     assert "Traceback" not in err
     assert tagscout.Library("workspace").last_run == before
+
+
+@pytest.mark.parametrize(("stage", "command"), [("collection", "tags"), ("ingest", "photos")])
+def test_results_of_other_code_ask_for_a_new_run(folder, cli, tmp_path, stage, command):
+    workspace = shutil.copytree(folder / "workspace", tmp_path / "workspace")
+    path = workspace / "outputs" / tagscout.Library(workspace).last_run.outputs[stage] / "manifest.json"
+    manifest = json.loads(path.read_text())
+    manifest["root"]["fields"] = {f"old_{name}": part for name, part in manifest["root"]["fields"].items()}
+    path.write_text(json.dumps(manifest))
+    code, _, err = cli(command, "--workspace", workspace)
+    assert code == 2
+    assert "Run again" in err
 
 
 def test_reading_makes_no_workspace(cli, tmp_path):
