@@ -51,13 +51,15 @@ def in_words(catalogue: Catalogue, profiles: Profiles, row: int, match: int, exa
     ]
     parts += told[:2]
 
-    links, later = ["looks like"] if alike else [], profiles.taken_at[row] - profiles.taken_at[match]
+    links, later = [], profiles.taken_at[row] - profiles.taken_at[match]
     if (km := km_apart(profiles, np.array([row]))[0, match]) < NEAR_KM:
         links.append(f"{km:.1f} km from" if km >= 1 else f"{1000 * km:.0f} m from")
     if abs(later) < DAY:
         links.append(f"{_duration(abs(later))} {'after' if later > 0 else 'before'}" if later else "at the time of")
     if links:
-        return ", ".join([*parts, f"{' and '.join(links)} {other}"])
+        return ", ".join([*parts, *(["similar looks"] if alike else []), f"{' and '.join(links)} {other}"])
+    if alike:
+        return ", ".join([*parts, f"looks like {other}"])
     return f"{', '.join(parts)}, like {other}" if parts else f"close to photos that resemble {other}"
 
 
