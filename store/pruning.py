@@ -1,11 +1,14 @@
 """Deletes the cached outputs that nothing needs, so that nightly runs do not fill the disk."""
 
+import re
 import shutil
 from pathlib import Path
 
 from tagscout.store.store import Store
 
 RUNS_KEPT = 30  # rows of `runs`
+# An output, whole or not, or Prefect's record of one. A folder that was named as the workspace may hold other things.
+OURS = re.compile(r"\w+-[0-9a-f]{20}(\.draft)?|[0-9a-f]{32}")
 
 
 def prune(store: Store, keep: int) -> int:
@@ -28,7 +31,7 @@ def prune(store: Store, keep: int) -> int:
         needed = {name for row in db.execute("SELECT key, token FROM outputs").fetchall() for name in row}
     # Prefect's record of each cached task is a file named by the token.
     held = [*store.root.glob("outputs/*"), *store.root.glob("prefect/*")]
-    return sum(_delete(path) for path in held if path.name not in needed)
+    return sum(_delete(path) for path in held if OURS.fullmatch(path.name) and path.name not in needed)
 
 
 def _delete(path: Path) -> int:
