@@ -81,9 +81,14 @@ class Record:
     def left(self) -> int:
         return max(0, self.terms.budget - self.spent)
 
+    @property
+    def example_ids(self) -> list[str]:
+        """The examples that are photos of the collection. One that has left may have lost its id to another photo."""
+        return [example.name for example in self.examples if example.present and not example.file]
+
     def after(self, answers: Iterable[Answer]) -> Self:
         """The record with further answers, which must fit the budget. Replacing or withdrawing one is free."""
-        standing, examples = dict(self.answers), {example.name for example in self.examples if not example.file}
+        standing, examples = dict(self.answers), self.example_ids
         for pair, said in {(photo, worker): said for photo, worker, said in answers}.items():
             if standing.get(pair, "withdrawn") != said:
                 if pair[0] in examples and said != "withdrawn":

@@ -9,7 +9,7 @@ from secrets import token_hex
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
-from tagscout.core.identity import Known
+from tagscout.core.identity import Earlier, Known
 
 _SCHEMA = pa.schema({"key": pa.string(), "id": pa.string(), "pixels": pa.string(), "present": pa.bool_()})
 
@@ -24,6 +24,11 @@ def remember(db: DuckDBPyConnection, pixels: Mapping[str, str | None]) -> dict[s
 
 def known(db: DuckDBPyConnection) -> list[Known]:
     return [Known(*row) for row in db.execute("SELECT * FROM known_photos ORDER BY key").fetchall()]
+
+
+def earlier(db: DuckDBPyConnection) -> Earlier:
+    """The published photos that show the same picture as a known one."""
+    return set(db.execute("SELECT id, pixels FROM photos SEMI JOIN known_photos USING (pixels)").fetchall())
 
 
 def put(db: DuckDBPyConnection, photos: Sequence[Known]) -> None:

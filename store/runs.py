@@ -60,13 +60,13 @@ def publish(store: Store, run: Publication, photos: pa.Table, collection: "Colle
         "scores": pa.table({"photo": rows_of(tags), "tag": tags.indices, "typed_position": tags.data, "score": scores}),
     }
     with store.connect(write=True) as db:
-        before = _last(db)
+        before, known = _last(db), identity.known(db)
+        followed = follow(known, photos, continues(before, run.source), identity.earlier(db))
+        identity.put(db, list(set(followed) - set(known)))
         if before is None or before.outputs != run.outputs:
             for name, table in tables.items():
                 db.register("fresh", table)
                 db.execute(f"CREATE OR REPLACE TABLE {name} AS SELECT * FROM fresh")
-        known = identity.known(db)
-        identity.put(db, list(set(follow(known, photos, continues(before, run.source))) - set(known)))
         db.execute(
             "INSERT INTO runs (number, source, config, outputs, report) VALUES (?, ?, ?, ?, ?)",
             [before.number + 1 if before else 1, run.source, *map(json.dumps, (run.config, run.outputs, run.report))],

@@ -35,8 +35,9 @@ def standing(store: Store, photos: pa.Table | None = None, same_source: bool = T
                WHERE action <> 'undo' AND NOT EXISTS (FROM verdicts WHERE undoes = v.number) ORDER BY number"""
         ).fetchall()
         known = identity.known(db) if rows else []
+        earlier = identity.earlier(db) if photos is not None and known else ()
     if photos is not None and known:
-        known = follow(known, photos, same_source)
+        known = follow(known, photos, same_source, earlier)
     ids, gone = {photo.key: photo.id for photo in known}, {photo.key for photo in known if not photo.present}
     return [
         Entry(number, batch, made_at, Verdict(action, tag, ids.get(key), into), key not in gone)

@@ -68,6 +68,8 @@ def checked(
     """A flow's parameters, which mean the same wherever and whenever it runs."""
     given = {name: existing(path, f"{name} file") for name, path in files.items() if path}
     given["source"] = existing(source, "source")
+    if given["source"] == str(store.root):  # its thumbnails and examples would be read as more photos
+        raise UserError(f"{store.root} is the source, so it cannot be the workspace too. Name another --workspace.")
     if "hunts" in given and "truth" not in given:
         raise UserError("--hunts needs --truth, which says what each hunt should find.")
     server.warm_up(store)

@@ -104,8 +104,11 @@ class Hunt:
                     barred = [*map(snapshot.row, chosen), *(moment.opinion.tallies if anew or worker is None else ())]
                     return snapshot.ids(moment.questions(name, budget, barred, least))
 
-            examples = {example.name for example in record.examples if not example.file}
-            leases[:] = [e for e in leases if snapshot.find(e.photo) is not None and e.photo not in examples]
+            leases[:] = [
+                lease
+                for lease in leases
+                if snapshot.find(lease.photo) is not None and lease.photo not in record.example_ids
+            ]
             request = Request(name, count, {photo for photo, who in record.answers if who == name}, now, now + hold)
             return deal(leases, request, Counter(photo for photo, _ in record.answers), record.left, choose)
 
@@ -134,7 +137,8 @@ class Hunt:
         with self._ledger.leases() as leases:
             theirs = [answered for answered, who in self.record.answers if who == name and photo in (None, answered)]
             if not theirs:
-                raise UserError(f"There is nothing to undo: {name!r} has no answer{f' on {photo!r}' * bool(photo)}.")
+                where = f" on {photo!r}" if photo else ""
+                raise UserError(f"There is nothing to undo: {name!r} has no answer{where}.")
             self.take([Answer(last := theirs[-1], name, "withdrawn")])
             seen = sum(answered == last for answered, _ in self.record.answers)
             # Their other questions lapse, since the answer that led to them is gone.
@@ -187,7 +191,7 @@ class Hunt:
 
     def matches(self) -> list[str]:
         """The photos of the collection that are known to show the thing: the examples and the confirmed."""
-        return list(dict.fromkeys([e.name for e in self.examples if e.present and not e.file] + self.confirmed()))
+        return list(dict.fromkeys(self.record.example_ids + self.confirmed()))
 
     def workers(self) -> list[dict[str, Any]]:
         """Each worker's number of answers, and the estimated share that is right."""

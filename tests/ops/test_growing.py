@@ -8,8 +8,10 @@ import pytest
 from drawn import draw, draw_one, name
 
 import tagscout
+from tagscout.core.answers import Answer, Record, Shown, Terms
 from tagscout.core.verdicts import Verdict
-from tagscout.store import outputs
+from tagscout.store import outputs, pruning
+from tagscout.store.store import Store
 
 
 def tags(library, photo):
@@ -63,6 +65,39 @@ def test_peoples_work_follows_a_photo_that_moves_leaves_and_returns(run, photos,
     run()
     assert "rex" in tags(library, "back.jpg")
     assert hunt.confirmed() == ["back.jpg"]
+
+
+def test_peoples_work_stays_with_an_edited_photo_whose_original_was_kept(run, photos):
+    shutil.copy(photos / name(6), photos / "original.jpg")
+    library = run()
+    library.decide([Verdict("accept", "rex", name(6))])
+    library.find(name(0), name="rex").answer(name(6), True)
+    draw_one(photos / name(6), 100)
+    run()
+    assert [hit.photo for hit in library.search("rex", tagged_only=True)] == [name(6)]
+    assert library.hunt("rex").confirmed() == [name(6)]
+    assert library.snapshot.collection.verdicts.nonzero()[0].tolist() == [library.snapshot.row(name(6))]
+
+
+def test_a_photo_that_takes_the_name_of_a_lost_example_can_be_answered():
+    record = Record(Terms(1, 1, None, []), [Shown("a.jpg", present=False), Shown("b.jpg")])
+    assert record.after([Answer("a.jpg", "me", "yes")]).answers == {("a.jpg", "me"): "yes"}
+
+
+def test_the_source_cannot_be_its_own_workspace(run, photos):
+    with pytest.raises(tagscout.UserError, match="another --workspace"):
+        run(workspace=photos)
+    assert not (photos / "store.duckdb").exists()
+
+
+def test_pruning_leaves_alone_what_tagscout_did_not_write(tmp_path):
+    theirs = [tmp_path / name for name in ("outputs/2024-05-01/model.bin", "outputs/notes.txt", "prefect/flow.py")]
+    unused = [tmp_path / name for name in (f"outputs/tag_graph-{'0' * 20}.draft/0.npy", f"prefect/{'a' * 32}")]
+    for path in theirs + unused:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch()
+    pruning.prune(Store(tmp_path), keep=1)
+    assert [path for path in theirs + unused if path.exists()] == theirs
 
 
 def test_a_library_that_moved_as_a_whole_keeps_everything(run, photos, tmp_path):
