@@ -20,13 +20,10 @@ EMPTY_FLOW = "import tagscout.flows; from prefect import flow; flow(lambda: None
 SETTLE = 3  # seconds, since a file that was just written may change again unseen, and so is read again
 
 
-def seconds(work: Callable[[], object], repeats: int = 1) -> float:
-    def once() -> float:
-        start = time.perf_counter()
-        work()
-        return time.perf_counter() - start
-
-    return min(once() for _ in range(repeats))
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
 
 
 def walk(folder: str) -> None:
@@ -43,8 +40,9 @@ def main(photos: int, overrides: list[str], folder: Path) -> None:
 
     source = str(draw(folder / "photos", range(photos)))
     run = python("-m", "tagscout", "run", source, "--workspace", str(folder / "workspace"), *overrides)
-    start_up, bare = seconds(python("-c", EMPTY_FLOW), 3), seconds(lambda: walk(source), 3)
-    full, unchanged = seconds(run), seconds(run, 3)
+    full, rivals = seconds(run), [python("-c", EMPTY_FLOW), lambda: walk(source), run]
+    rounds = [list(map(seconds, rivals)) for _ in range(3)]  # in turns, so that they meet the same load
+    start_up, bare, unchanged = map(min, zip(*rounds, strict=True))
     draw(folder / "photos", range(photos, photos + photos // 100))
     time.sleep(SETTLE)
     grown, allowed = seconds(run), start_up + 3 * bare
