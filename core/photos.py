@@ -7,6 +7,7 @@ from typing import Any, TypedDict
 import pyarrow as pa
 
 _TEXTS = pa.list_(pa.string())
+LISTS = ("tags", "hierarchies", "people", "albums", "groups")  # the columns that hold several names
 
 # One row a photo. Whatever is absent is null, or an empty list.
 PHOTO_SCHEMA = pa.schema(

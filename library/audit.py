@@ -11,7 +11,7 @@ from tagscout.core.errors import unknown
 from tagscout.core.findings import PREDICTABLE, VOTERS
 from tagscout.core.graphs import kept
 from tagscout.core.spelling import Apart
-from tagscout.library.summary import counted
+from tagscout.core.text import counted
 from tagscout.library.tags import Tagging, check_top
 
 Kind = Literal["wrong", "missing", "variant", "unjudged"]

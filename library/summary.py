@@ -3,11 +3,9 @@
 from collections import Counter
 from typing import Any
 
+from tagscout.core.text import counted
+
 MOST_LISTED = 10
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def summary(report: dict[str, Any]) -> list[str]:

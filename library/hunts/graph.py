@@ -1,20 +1,17 @@
 """A hunt's neighbourhood as a graph, for GraphML."""
 
-import re
-
 import networkx as nx
 import numpy as np
 
 from tagscout.core.answers import Record
 from tagscout.core.arrays import best
 from tagscout.core.hunt import as_they_stand
+from tagscout.core.text import for_xml
 from tagscout.library.hunts.state import Moment
 from tagscout.library.snapshot import Snapshot
 
 MOST_PHOTOS = 1000  # the likeliest results that are drawn: every pair of them is weighed
 LINKS = 3  # from each photo, to those that it vouches for most
-
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def neighbourhood(snapshot: Snapshot, record: Record, moment: Moment) -> nx.Graph:
@@ -47,4 +44,4 @@ def neighbourhood(snapshot: Snapshot, record: Record, moment: Moment) -> nx.Grap
 
 
 def _text(text: str) -> str:
-    return _NOT_XML.sub("\ufffd", text)
+    return for_xml(text, "\ufffd")

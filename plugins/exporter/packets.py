@@ -6,6 +6,7 @@ from typing import TypeAlias
 from xml.parsers import expat
 from xml.sax.saxutils import escape, quoteattr
 
+from tagscout.core.text import for_xml
 from tagscout.plugins.reader.metadata.values import BrokenError
 from tagscout.plugins.reader.metadata.xmp import DIGIKAM_PATHS, LIGHTROOM_PATHS, RDF, SUBJECT
 
@@ -20,7 +21,6 @@ _OPENING = (
 )
 _CLOSING = '\n  </rdf:Description>\n </rdf:RDF>\n</x:xmpmeta>\n<?xpacket end="w"?>\n'
 BLANK = (_OPENING + _CLOSING).encode()
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _TAG = re.compile(rb"""<(?:[^>"']|"[^"]*"|'[^']*')*+>""")
 _ATTRIBUTE = re.compile(rb"""\s+(?:[^\s=:]+:)?([^\s=:]+)\s*=\s*(?:"[^"]*"|'[^']*')""")
 
@@ -47,7 +47,7 @@ def with_keywords(packet: bytes | None, tags: Sequence[str], paths: Sequence[str
 
 def _property(name: str, values: Sequence[str]) -> str:
     (prefix, kind), (namespace, _, local) = PROPERTIES[name], name[1:].partition("}")
-    items = "".join(f"     <rdf:li>{escape(_NOT_XML.sub('', value))}</rdf:li>\n" for value in values)
+    items = "".join(f"     <rdf:li>{escape(for_xml(value))}</rdf:li>\n" for value in values)
     opening = f'<{prefix}:{local} xmlns:{prefix}="{namespace}" {_RDF}>'
     return f"{opening}\n    <rdf:{kind}>\n{items}    </rdf:{kind}>\n   </{prefix}:{local}>"
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tagscout.core.arrays import blocks
 from tagscout.core.photos import PHOTO_SCHEMA, Reading, Skipped, photo_table
 from tagscout.core.protocols.running import Spread
 from tagscout.plugins.pictures import UnreadablePicture
@@ -17,7 +18,7 @@ from tagscout.plugins.reader.folders.rows import Row, read_shots
 from tagscout.plugins.reader.folders.shots import File, Shot, shots_in
 from tagscout.plugins.reader.folders.survey import has_record, survey
 from tagscout.plugins.reader.folders.walk import listing_of, walk
-from tagscout.plugins.reader.stamps import awaiting_extras, batches, stamper, stamps
+from tagscout.plugins.reader.stamps import BATCH, awaiting_extras, stamper, stamps
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class FolderReader:
         tables = [known.filter(pc.is_in(known["stamp"], pa.array(marks, pa.string())))]
         holding = set(tables[0]["stamp"].to_pylist())
         fresh = [(mark, group) for mark, group in zip(marks, groups, strict=True) if mark not in holding]
-        for table, lost in spread(partial(_read_batch, source), batches(fresh)):
+        for table, lost in spread(partial(_read_batch, source), blocks(fresh, BATCH)):
             tables.append(table)
             skipped += lost
 

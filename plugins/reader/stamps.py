@@ -1,8 +1,7 @@
 """What both readers do so that only changed files are read again."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,10 +9,10 @@ from xxhash import xxh3_128
 
 from tagscout.core.errors import missing_extra
 from tagscout.core.photos import Skipped
+from tagscout.core.text import counted
 from tagscout.plugins.pictures import RAW_SUFFIXES, extra_needed
 from tagscout.plugins.reader.folders.shots import suffix_of
 
-Item = TypeVar("Item")
 BATCH = 64  # files that a worker takes at once
 
 
@@ -27,18 +26,12 @@ def stamps(values: Sequence[object]) -> list[str]:
     return [xxh3_128(f"{seed}{value!r}".encode()).hexdigest() for value in values]
 
 
-def batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
-    return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
-
-
 def awaiting_extras(files: pa.Array, pixels: pa.Array) -> list[Skipped]:
     """One message an extra, for the readable files that have no pixels."""
     waiting = files.filter(pc.and_(files.is_valid(), pixels.is_null())).to_pylist()
     counts = Counter("raw" if suffix_of(file) in RAW_SUFFIXES else "heic" for file in waiting)
+    items = {extra: counted(count, f"{extra.upper()} file") for extra, count in sorted(counts.items())}
     return [
-        Skipped(
-            item=(item := f"{count:,} {extra.upper()} file{'s' * (count > 1)}"),
-            reason=str(missing_extra(extra, f"only metadata was read: decoding {item}")),
-        )
-        for extra, count in sorted(counts.items())
+        Skipped(item=item, reason=str(missing_extra(extra, f"only metadata was read: decoding {item}")))
+        for extra, item in items.items()
     ]

@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tagscout.core.errors import MOST_NAMES_LISTED, UserError
-from tagscout.core.photos import PHOTO_SCHEMA, Reading, Skipped
+from tagscout.core.photos import LISTS, PHOTO_SCHEMA, Reading, Skipped
 from tagscout.core.protocols.running import Spread
+from tagscout.plugins.reader.folders.walk import version
 from tagscout.plugins.reader.metadata.values import MOST_TAGS, is_position
 from tagscout.plugins.reader.stamps import awaiting_extras, stamper
 from tagscout.plugins.reader.tables import SUFFIXES, read_wanted
@@ -35,7 +36,6 @@ COLUMNS = {
     "place": ("location", "city", "ort"),
     "title": ("headline", "titel", "caption", "description"),
 }  # fmt: skip
-LISTS = ("tags", "hierarchies", "people", "albums", "groups")
 MOST_ROWS_NAMED = 5
 _NOTHING = r"(?i)^(n/?a|nan|nat|null|none|[0t\s[:punct:]])*$"  # says that there is no value, so none is lost
 
@@ -57,7 +57,7 @@ class TableReader:
         cells = read_wanted(_wanted(source), self.encoding)
         status, digest = source.stat(), stamper()
         _, marks = locate(source.parent, with_slashes(cells["file"].drop_null()))
-        digest.update(repr((source.name, status.st_size, status.st_mtime_ns, marks)).encode())
+        digest.update(repr((source.name, status.st_size, version(status), marks)).encode())
         return digest.hexdigest()
 
     def read(self, source: Path, workspace: Path, known: pa.Table | None, spread: Spread) -> Reading:

@@ -44,7 +44,7 @@ def export(
 
     A tag is dropped or added only by a verdict, or by a cut-off given here. The photos are never changed.
     """
-    from tagscout.library.summary import counted
+    from tagscout.core.text import counted
 
     if in_place and (form != "xmp" or out):
         raise UserError("--in-place updates the sidecars beside the photos. Use it with xmp, and without --out.")
@@ -57,7 +57,7 @@ def export(
 
 
 def _update(plan: "Plan", yes: bool) -> None:
-    from tagscout.library.summary import counted
+    from tagscout.core.text import counted
 
     show((change.summary() for change in plan.changes), Format.table)
     _tell(plan.skipped)

@@ -10,8 +10,8 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tagscout.core.errors import UserError
+from tagscout.core.text import counted
 from tagscout.library.library import Library
-from tagscout.library.summary import counted
 from tagscout.store.store import Store
 from tagscout.web.addresses import address, picture_address
 from tagscout.web.uploads import Uploads

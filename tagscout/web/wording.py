@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from tagscout.core.text import counted
 from tagscout.core.verdicts import Verdict
-from tagscout.library.summary import counted
 
 
 def told(verdicts: Sequence[Verdict]) -> str:

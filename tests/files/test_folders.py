@@ -146,3 +146,13 @@ def test_a_flickr_export(read_folder, make):
     }
     said = [[photo[name] for name in ("tags", "groups", "title", "lon")] for photo in photos.values()]
     assert said == [[["b c", "a"], ["Towers"], "Tower", -79.410638]] * 3 and not skipped
+
+
+@pytest.mark.parametrize("plugin", compose().readers(), ids=str)
+def test_a_file_that_could_not_be_read_is_tried_again_once_its_permissions_are_mended(plugin, tmp_path, make):
+    reader, top = plugin.build(), make.tree(tmp_path, {"a.jpg": make.picture(), "t.csv": b"file\na.jpg"})
+    (source,) = filter(reader.accepts, [top, top / "t.csv"])
+    (top / "a.jpg").chmod(0)
+    barred = reader.fingerprint(source, top / ".tagscout")
+    (top / "a.jpg").chmod(0o644)
+    assert reader.fingerprint(source, top / ".tagscout") != barred

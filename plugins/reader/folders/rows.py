@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from tagscout.core.photos import Skipped
+from tagscout.core.photos import LISTS, Skipped
 from tagscout.plugins.reader.folders.shots import Shot, suffix_of
 from tagscout.plugins.reader.metadata.picture import read_picture
 from tagscout.plugins.reader.metadata.records import parse_record, read_small, record_facts
@@ -14,7 +14,6 @@ from tagscout.plugins.reader.metadata.xmp import xmp_facts
 
 Row: TypeAlias = dict[str, Any]
 
-LISTS = ("tags", "hierarchies", "people", "albums", "groups")
 _BOILERPLATE = re.compile(r"DIGITAL CAMERA|^SONY DSC$|^default$")  # captions that cameras write
 _YEAR_FOLDER = re.compile(r"(?:^|/)\D+ (?:19|20)\d\d/[^/]+$")  # Takeout's "Photos from 2019", in any language
 

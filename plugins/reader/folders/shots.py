@@ -19,7 +19,7 @@ _EDITED = re.compile(r"-(edited|effects|bearbeitet|modifié|editado|ha editado|m
 class File(NamedTuple):
     path: str  # relative to the source
     size: int
-    mtime: int
+    version: int
 
 
 @dataclass(slots=True)
@@ -33,8 +33,8 @@ def shots_in(listing: Listing) -> tuple[list[Shot], list[File]]:
     """A folder's shots, and the sidecars that belong to none."""
     stems: defaultdict[str, list[File]] = defaultdict(list)
     sidecars: dict[str, File] = {}
-    for name, size, mtime in listing.files:
-        file, key = File(listing.folder + name, size, mtime), _key(name)
+    for name, size, version in listing.files:
+        file, key = File(listing.folder + name, size, version), _key(name)
         if key.endswith((".xmp", ".json")):
             sidecars[key] = file
         else:

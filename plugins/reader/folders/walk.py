@@ -21,7 +21,7 @@ CLUTTER_ENDS = (".lrdata", ".lrcat-data", BACKUP)
 
 class Listing(NamedTuple):
     folder: str  # relative, with a closing slash; empty for the top
-    files: list[tuple[str, int, int]]  # name, size and mtime of pictures and sidecars, by name
+    files: list[tuple[str, int, int]]  # name, size and `version` of pictures and sidecars, by name
     others: list[tuple[str, str]]  # name, and why it is not read
 
 
@@ -57,6 +57,11 @@ def listing_of(folder: Path) -> Listing:
     return listing
 
 
+def version(status: os.stat_result) -> int:
+    """The mtime, shifted by who may read the file: one that was barred is tried again once that is mended."""
+    return status.st_mtime_ns + status.st_mode + status.st_uid + status.st_gid
+
+
 def _identity(folder: Path) -> tuple[int, int] | Path:
     status = folder.stat()
     return (status.st_dev, status.st_ino) if status.st_ino else folder.resolve()  # some network drives number nothing
@@ -78,7 +83,7 @@ def _sort_out(entries: Iterator[os.DirEntry[str]], listing: Listing) -> list[tup
                 listing.others.append((name, "it is not a picture"))
             elif entry.is_file():
                 status = entry.stat()
-                listing.files.append((name, status.st_size, status.st_mtime_ns))
+                listing.files.append((name, status.st_size, version(status)))
             else:
                 listing.others.append((name, "it is a broken link, or no regular file"))
         except OSError as error:

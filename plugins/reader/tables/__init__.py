@@ -10,9 +10,10 @@ import pyarrow.compute as pc
 
 from tagscout.core.errors import UserError
 from tagscout.plugins.reader.tables.delimited import read_delimited
-from tagscout.plugins.reader.tables.formats import read_parquet, read_workbook
 from tagscout.plugins.reader.tables.grid import Wanted, as_text
 from tagscout.plugins.reader.tables.json_lines import read_json
+from tagscout.plugins.reader.tables.parquet import read_parquet
+from tagscout.plugins.reader.tables.workbook import read_workbook
 
 MOST_BYTES = 2 << 30
 IDS = ("id", "photo", "example", "file")  # columns that name photos, letter for letter

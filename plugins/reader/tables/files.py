@@ -9,11 +9,13 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tagscout.core.arrays import blocks
 from tagscout.core.photos import Skipped
 from tagscout.core.protocols.running import Spread
+from tagscout.plugins.reader.folders.walk import version
 from tagscout.plugins.reader.metadata.picture import read_picture
 from tagscout.plugins.reader.metadata.values import BrokenError
-from tagscout.plugins.reader.stamps import batches, stamps
+from tagscout.plugins.reader.stamps import BATCH, stamps
 
 _WINDOWS_ROOT = re.compile(r"[A-Za-z]:/|//")
 
@@ -38,7 +40,7 @@ def _locate(folder: str, file: str) -> tuple[str] | tuple[str, int, int]:
             status = os.stat(path if os.path.isabs(path) else folder + path)  # noqa: PTH116, PTH117 (once a row)
         except (OSError, ValueError):
             continue
-        return path, status.st_size, status.st_mtime_ns
+        return path, status.st_size, version(status)
     return (file,)
 
 
@@ -56,7 +58,7 @@ def picture_columns(
     fresh = [
         (mark, str(folder / path), path) for path, mark in zip(paths, marks, strict=True) if mark and mark not in pixels
     ]
-    for found, lost in spread(_hash_batch, batches(fresh)):
+    for found, lost in spread(_hash_batch, blocks(fresh, BATCH)):
         pixels |= found
         skipped += lost
     columns = {

@@ -11,8 +11,8 @@ from pydantic import BaseModel, Field
 
 from tagscout.core.answers import LONE_WORKER, LONGEST_NOTE, Answer, check_name
 from tagscout.core.errors import unknown
+from tagscout.core.text import counted
 from tagscout.library.overview import cards
-from tagscout.library.summary import counted
 from tagscout.store import keys
 from tagscout.web.guard import WORK, is_loopback
 from tagscout.web.pictures import example_picture, exhibits
