@@ -4,6 +4,7 @@ import csv
 import logging
 from dataclasses import asdict, replace
 from datetime import datetime
+from math import nan
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,8 @@ from tagscout.flows.plots import plots
 from tagscout.store import outputs
 from tagscout.store.outputs import Key
 from tagscout.store.store import Store
-from tagscout.tasks import labels, samples
+from tagscout.tasks import samples
+from tagscout.tasks.labels import Labels
 from tagscout.tasks.publish import prune
 from tagscout.tasks.run import Run
 from tagscout.tasks.score_hunts import score_hunts
@@ -49,55 +51,52 @@ def evaluate_flow(
             if settings:
                 log.info("Scoring %s", " ".join(map("=".join, settings.items())))
             inputs = pipeline.read(run, config, Path(vectors) if vectors else None)
-            ids = _ids(run, inputs)
-            labelled = labels.read_truth(Path(truth), ids) if truth else None
-            listed = labels.read_hunts(Path(hunts), ids, labelled) if hunts and labelled else None
+            labels = Labels.read(truth, hunts, _ids(run, inputs))
             if config["evaluation"]["photos"] is not None:
-                inputs, labelled, listed = _sampled(run, config, inputs, labelled, listed)
-            results.append(Variant(settings, _score(run, config, inputs, labelled, listed)))
+                inputs = _sampled(run, config, inputs)
+                labels = labels.within(_ids(run, inputs))
+            keys = pipeline.analyse(run, config, inputs, Decisions())
+            scores = _tag_scores(run, config, keys, labels) | _hunt_scores(run, config, keys, labels)
+            results.append(Variant(settings, scores))
         prune(run, configs[0][1]["prune"]["keep"])
         folder = Path(out) if out else run.store.root / "evaluations" / f"{datetime.now():%Y-%m-%d-%H%M%S}"
     return {"rows": _report(results, folder), "folder": str(folder)}
 
 
-def _score(run: Run, config: Config, inputs: dict[str, Key], truth: Any, hunts: Any) -> dict[str, Scores]:
-    keys, scores = pipeline.analyse(run, config, inputs, Decisions()), {}
-
-    def load(key: Key) -> Scores:
-        return outputs.load(run.store, key, Scores)
-
+def _tag_scores(run: Run, config: Config, keys: dict[str, Key], labels: Labels) -> dict[str, Scores]:
+    """Against the labels that are also tags; failing those, on tags hidden from a second analysis."""
+    if not outputs.load(run.store, keys["collection"])["tags"].nnz:
+        return {}
     # Without what only hunts use, so that a sweep of hunts scores the tags once.
-    for_tags = Config(
-        {name: part for name, part in config.values.items() if name not in (*HUNT_PLUGINS, "hunts")}, {}, []
-    )
-    tags = load(score_tags(run, keys=keys, config=asdict(for_tags), truth=truth or {}))
-    if not tags.cases and outputs.load(run.store, keys["collection"])["tags"].nnz:
+    values = {name: part for name, part in config.values.items() if name not in (*HUNT_PLUGINS, "hunts")}
+    for_tags = asdict(Config(values, {}, [], config.folders))
+    scores = outputs.load(run.store, score_tags(run, keys=keys, config=for_tags, truth=labels.truth or {}), Scores)
+    if not scores.cases:
         share, seed = config["evaluation"]["hidden"], config["evaluation"]["seed"]
-        fewer = samples.hide_tags(run, ingested=inputs["ingest"], share=share, seed=seed)
-        blind = pipeline.analyse(run, config, inputs | {"ingest": fewer}, Decisions())
-        tags = load(score_hidden_tags(run, keys=blind, config=asdict(for_tags), whole=keys["collection"]))
-    if outputs.load(run.store, keys["collection"])["tags"].nnz:
-        seconds = outputs.description(run.store, keys["ranking"]).get("seconds")
-        scores["tags"] = replace(tags, overall=tags.overall | {"ranking_seconds": seconds})
-    plugins = [config.plugin(kind) for kind in HUNT_PLUGINS if kind in config.values]
-    hunted = score_hunts(run, keys=keys, config=asdict(config), plugins=plugins, truth=truth, hunts=hunts)
-    return scores | {"hunts": load(hunted)}
+        fewer = samples.hide_tags(run, ingested=keys["ingest"], share=share, seed=seed)
+        blind = pipeline.analyse(run, config, {"ingest": fewer, "features": keys["features"]}, Decisions())
+        recovered = score_hidden_tags(run, keys=blind, config=for_tags, whole=keys["collection"])
+        scores = outputs.load(run.store, recovered, Scores)
+    seconds = outputs.description(run.store, keys["ranking"]).get("seconds", nan)
+    return {"tags": replace(scores, overall=scores.overall | {"ranking_seconds": seconds})}
+
+
+def _hunt_scores(run: Run, config: Config, keys: dict[str, Key], labels: Labels) -> dict[str, Scores]:
+    plugins = [config.plugin(kind) for kind in HUNT_PLUGINS]
+    hunted = score_hunts(run, keys=keys, config=asdict(config), plugins=plugins, **asdict(labels))
+    return {"hunts": outputs.load(run.store, hunted, Scores)}
 
 
 def _ids(run: Run, inputs: dict[str, Key]) -> set[str]:
     return set(outputs.load(run.store, inputs["ingest"])["photos"]["id"].to_pylist())
 
 
-def _sampled(run: Run, config: Config, inputs: dict[str, Key], truth: Any, hunts: Any) -> tuple[Any, Any, Any]:
-    """The inputs, labels and hunts that are left in a sample of the photos."""
+def _sampled(run: Run, config: Config, inputs: dict[str, Key]) -> dict[str, Key]:
     size = {"count": config["evaluation"]["photos"], "seed": config["evaluation"]["seed"]}
-    inputs = inputs | {
+    return {
         "ingest": samples.sample_photos(run, ingested=inputs["ingest"], **size),
         "features": samples.sample_features(run, features=inputs["features"], **size),
     }
-    ids = _ids(run, inputs)
-    truth = truth and {entity: [photo for photo in photos if photo in ids] for entity, photos in truth.items()}
-    return inputs, truth, hunts and [hunt for hunt in hunts if hunt["example"] in ids]
 
 
 def _report(results: list[Variant], folder: Path) -> list[dict[str, Any]]:

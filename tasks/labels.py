@@ -2,14 +2,33 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from tagscout.core.errors import UserError, unknown
 from tagscout.plugins.reader.tables import read_table
 
 TRUTH_COLUMNS = {"id": ("photo", "file"), "entity": ("label", "concept", "tag")}
 HUNT_COLUMNS = {"entity": ("label",), "example": ("photo", "id"), "budget": ("questions",), "results": ("k",)}
+
+
+@dataclass(frozen=True)
+class Labels:
+    truth: dict[str, list[str]] | None
+    hunts: list[dict[str, Any]] | None
+
+    @classmethod
+    def read(cls, truth: str | None, hunts: str | None, ids: Collection[str]) -> Self:
+        labelled = read_truth(Path(truth), ids) if truth else None
+        return cls(labelled, read_hunts(Path(hunts), ids, labelled) if hunts and labelled else None)
+
+    def within(self, ids: Collection[str]) -> "Labels":
+        """What is left in a sample of the photos."""
+        return Labels(
+            self.truth and {entity: [p for p in photos if p in ids] for entity, photos in self.truth.items()},
+            self.hunts and [hunt for hunt in self.hunts if hunt["example"] in ids],
+        )
 
 
 def read_truth(path: Path, ids: Collection[str]) -> dict[str, list[str]]:
