@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` is instant."""
 
+import io
 import logging
 import sys
 
@@ -26,6 +27,8 @@ for area in (demo, build, tags, hunts, export, schedule, serve, backup):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # data is the same in every locale
     notices = logging.getLogger("tagscout")
     notices.addHandler(logging.StreamHandler())
     notices.setLevel(logging.INFO)

@@ -1,5 +1,7 @@
 """What all commands share: their help, and how they print."""
 
+import io
+import json
 import re
 
 import pytest
@@ -14,3 +16,12 @@ def test_help_shows_no_python(cli, command):
     assert code == 0
     assert "--workspace DIR" in out
     assert not re.search(r"[{}]|\[\[|<\w|x>=|: \(", out)
+
+
+def test_data_is_utf8_in_any_locale(build, cli, tmp_path, monkeypatch):
+    library = build(tmp_path, [{"id": "Köln", "tags": "日本"}])
+    with monkeypatch.context() as patch:
+        patch.setattr("sys.stdout", stdout := io.TextIOWrapper(io.BytesIO(), encoding="ascii", write_through=True))
+        cli("tags", "--format", "json", "--workspace", library.store.root)
+    [row] = json.loads(stdout.buffer.getvalue())
+    assert (row["id"], row["tag"]) == ("Köln", "日本")
