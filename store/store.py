@@ -16,6 +16,7 @@ from tagscout.store import migrations
 
 SETTINGS: dict = {"autoinstall_known_extensions": False}
 NO_ROOM = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
+DENIED = [os.strerror(code) for code in (errno.EACCES, errno.EROFS)]
 
 _THREADS: dict[Path, Lock] = {}
 
@@ -51,10 +52,15 @@ class Store:
 
     @contextmanager
     def minding_room(self) -> Iterator[None]:
-        """Tell a full disk in plain words. Python, Arrow and DuckDB each have their own error, but the same text."""
+        """Tell a full or read-only disk in plain words. Python, Arrow and DuckDB differ in errors, not in text."""
         try:
             yield
         except (OSError, duckdb.Error) as error:
+            if str(self.root) in str(error) and (denied := [cause for cause in DENIED if cause in str(error)]):
+                raise UserError(
+                    f"Cannot write to {self.root}: {denied[0]}. Even a reader takes a lock there. "
+                    "Make it writable, or name a writable copy with --workspace."
+                ) from None
             if not (cause := next((cause for cause in NO_ROOM if cause in str(error)), None)):
                 raise
             raise UserError(
@@ -66,6 +72,8 @@ class Store:
             self.root.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise UserError(f"{self.root} cannot be a workspace: {error.strerror}. Name another --workspace.") from None
+        if not os.access(self.root, os.W_OK):
+            raise UserError(f"{self.root} is read-only. Make it writable, or name another --workspace.")
 
     @contextmanager
     def connect(self, write: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
@@ -89,7 +97,7 @@ class Store:
         """Differs after every `announce`: warm readers compare it instead of opening DuckDB."""
         try:
             return (self.root / "stamp").read_bytes()
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             return b""
 
     def announce(self) -> None:

@@ -72,7 +72,7 @@ def _box(box: Any) -> tuple[int, int, int, int] | None:
     except (TypeError, ValueError, OverflowError):
         if box is None:
             return None
-        raise UserError(f"{box!r} is not a box. Give four numbers of pixels, X,Y,W,H, from the top left.") from None
+        raise UserError("That is not a box. Give four numbers of pixels, X,Y,W,H, from the top left.") from None
     return x, y, width, height
 
 

@@ -17,7 +17,10 @@ commands = typer.Typer()
 @commands.command(epilog="Example: tagscout demo")
 def demo(
     workspace: Annotated[
-        Path, typer.Option(metavar="DIR", help="A workspace for the demo alone. Its pictures go inside.")
+        Path,
+        typer.Option(
+            metavar="DIR", envvar="TAGSCOUT_WORKSPACE", help="A workspace for the demo alone. Its pictures go inside."
+        ),
     ] = Path("tagscout-demo"),
 ) -> None:
     """Take a small drawn collection through every stage. Nothing is downloaded."""

@@ -54,9 +54,9 @@ def find(
     boxes = [text.split(",") for text in box or []]
     given = {"budget": budget, "results": results, "note": note, "overrides": overrides or None}
     terms: dict = {term: value for term, value in given.items() if value is not None}
-    if examples and name.strip() not in [hunt.name for hunt in library.hunts()]:
-        if add_budget or add_example:
-            raise UserError(f"There is no hunt {name!r} to add to. Start it with --example and --budget.")
+    if name.strip() not in [hunt.name for hunt in library.hunts()]:
+        if add_budget or add_example or not examples:
+            raise UserError(f"Unknown hunt {name!r}. Start it with --example, or list them: tagscout hunts")
         hunt = library.find(examples, name=name, box=boxes, **terms)
     else:
         hunt = library.hunt(name)

@@ -1,6 +1,8 @@
 """A mistake exits 2 with one message, and leaves the workspace as it was."""
 
+import errno
 import json
+import os
 import shutil
 
 import numpy as np
@@ -40,6 +42,7 @@ def folder(build, tmp_path_factory):
         ("evaluate photos.csv --hunts other.csv", "--truth"),
         ("evaluate photos.csv --truth other.csv", "entity"),
         ("tags nobody", "nobody"),
+        ("find rex", "--example"),
         ("photos nobody", "nobody"),
     ],
 )
@@ -64,6 +67,37 @@ def test_results_of_other_code_ask_for_a_new_run(folder, cli, tmp_path, stage, c
     code, _, err = cli(command, "--workspace", workspace)
     assert code == 2
     assert "Run again" in err
+
+
+@pytest.mark.parametrize("command", ["search dog", "verdict --reject a dog", "run photos.csv"])
+def test_a_read_only_workspace(folder, cli, monkeypatch, command):
+    def refuse(path):  # the file's mode would not stop root
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(path))
+
+    monkeypatch.chdir(folder)
+    monkeypatch.setattr("tagscout.store.store.FileLock", refuse)
+    code, _, err = cli(*command.split(), "--workspace", "workspace")
+    assert code == 2
+    assert "writable" in err
+
+
+def test_a_read_only_folder_is_no_workspace(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("os.access", lambda path, mode: mode != os.W_OK)
+    code, _, err = cli("demo", "--workspace", tmp_path)
+    assert code == 2
+    assert "read-only" in err
+
+
+def test_a_file_is_no_workspace(folder, cli):
+    assert cli("search", "dog", "--workspace", folder / "photos.csv")[0] == 2
+
+
+def test_the_demo_spares_the_workspace_in_the_environment(folder, cli, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("TAGSCOUT_WORKSPACE", str(folder / "workspace"))
+    code, _, err = cli("demo")
+    assert code == 2
+    assert "another --workspace" in err
 
 
 def test_reading_makes_no_workspace(cli, tmp_path):
