@@ -13,7 +13,7 @@ BALLOONS = {
     "teal balloon": ("#12a594", "#f7e8ff"),
 }
 ALSO = {"sea": "sailing", "forest": "trees", "desert": "dunes", "mountains": "snow", "city": "night"}
-OUTINGS, SHOTS = 30, 8
+OUTINGS, FLIGHTS, SHOTS = 30, 12, 8  # on a flight, one balloon is in most shots
 
 
 def write_collection(folder: Path) -> dict[str, set[str]]:
@@ -22,10 +22,11 @@ def write_collection(folder: Path) -> dict[str, set[str]]:
     rng, rows, truth = Random(7), [], dict[str, set[str]]()
     names = iter(rng.sample(range(1, OUTINGS * SHOTS + 1), OUTINGS * SHOTS))
     for outing in range(OUTINGS):
-        scenery, flying = list(PALETTES)[outing % 5], list(BALLOONS)[outing % 3]
+        scenery = list(PALETTES)[outing % 5]
+        flying = list(BALLOONS)[outing % 3] if outing < FLIGHTS else None
         time = datetime(2021, 3, 1, 9) + timedelta(days=rng.randrange(900))
         for _ in range(SHOTS):
-            name, balloon = f"img{next(names):03}", flying if rng.random() < 0.35 else None
+            name, balloon = f"img{next(names):03}", flying if rng.random() < 0.8 else None
             time += timedelta(minutes=rng.randrange(2, 30))
             draw(scenery, BALLOONS.get(balloon or ""), rng).save(folder / "pictures" / f"{name}.jpg", quality=90)
             shown = [scenery, ALSO[scenery], *(["balloon"] if balloon else [])]
