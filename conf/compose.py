@@ -19,7 +19,7 @@ from typing import Any, cast, get_type_hints
 
 from tagscout.conf import outside
 from tagscout.conf.overrides import group, parse
-from tagscout.conf.settings import check_hunt_settings, check_tag_settings
+from tagscout.conf.settings import check_settings
 from tagscout.core.errors import UserError, unknown
 
 MOST_VARIANTS = 256
@@ -77,10 +77,7 @@ class Config:
         chosen = [self.plugin(kind) for kind in self.choices if kind in self.values and kind != "reader"]
         for plugin in chosen + self.readers():
             plugin.build()
-        check_tag_settings(self.values)
-        check_hunt_settings(self.values)
-        if type(keep := self["prune"]["keep"]) is not int or keep < 1:
-            raise UserError(f"prune.keep is {keep!r}. Give a whole number, 1 or more.")
+        check_settings(self.values)
 
     def changed(self, overrides: Sequence[str], allowed: Collection[str]) -> "Config":
         """This config with further overrides, which may touch only the groups `allowed`."""

@@ -57,7 +57,7 @@ def decided(run: Run, ingested: Key) -> Decisions:
 def relate(run: Run, config: Config, ingested: Key, vectors: Key) -> dict[str, Key]:
     """The stages from the photos' vectors to their graph and clusters."""
     kernel, pictures = config.plugin("kernel"), outputs.load(run.store, ingested)["pictures"]
-    search = looks.search_settings(**config["neighbours"], least_k=kernel.build().k)
+    search = config["neighbours"] | {"k": max(config["neighbours"]["k"], kernel.build().k)}
     indexed = looks.index(run, features=vectors, **search, _ingested=ingested)
     neighbours = looks.neighbours(run, features=vectors, indexed=indexed, _ingested=ingested)
     graph = looks.photo_graph(

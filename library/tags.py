@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from tagscout.core.arrays import Floats, Ints, Sparse, best, lookup, rows_of
-from tagscout.core.errors import UserError
+from tagscout.core.errors import UserError, check_whole
 from tagscout.core.findings import Findings, Guess, guesser
 from tagscout.core.protocols.tags import Problem, Ranking
 from tagscout.core.spelling import nearest_spellings
@@ -178,5 +178,5 @@ def tag_table(tagging: Tagging, photos: Sequence[str] = ()) -> pa.Table:
 
 
 def check_top(top: int | None) -> None:
-    if top is not None and (not isinstance(top, int | np.integer) or top < 0):
-        raise UserError(f"top is {top!r}. Give a whole number from 0.")
+    if top is not None:
+        check_whole("top", top, 0)

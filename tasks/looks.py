@@ -23,17 +23,6 @@ MOST_NEIGHBOURS = 1 << 30  # over all photos; each takes 8 bytes
 log = logging.getLogger(__name__)
 
 
-def search_settings(k: int, approximate_from: int, recall: float, least_k: int) -> dict[str, Any]:
-    """The config's `neighbours`, checked, as `index` takes them."""
-    if not isinstance(k, int) or k < 1:
-        raise UserError(f"neighbours.k is {k!r}. Give a whole number from 1.")
-    if not isinstance(approximate_from, int):
-        raise UserError(f"neighbours.approximate_from is {approximate_from!r}. Give a number of photos; 0 forces it.")
-    if not isinstance(recall, int | float) or not 0 < recall <= 1:
-        raise UserError(f"neighbours.recall is {recall!r}. Give a share above 0, up to 1.")
-    return {"k": max(k, least_k), "approximate_from": approximate_from, "recall": recall}
-
-
 @stage
 def index(
     run: Run, features: dict[str, Any], k: int, approximate_from: int, recall: float, _ingested: Ingested

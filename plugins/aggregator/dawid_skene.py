@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import expit, logit
 
-from tagscout.core.errors import UserError
+from tagscout.core.errors import UserError, check_positive, check_whole
 from tagscout.core.protocols.crowds import Consensus, Votes
 from tagscout.plugins.aggregator.majority import Majority
 
@@ -34,8 +34,9 @@ class DawidSkene:
     def __post_init__(self) -> None:
         if not 0.5 < self.accuracy < 1:
             raise UserError(f"aggregator.accuracy is {self.accuracy}: give a value between 0.5 and 1.")
-        if min(self.worker_weight, self.share_weight, self.steps) <= 0:
-            raise UserError("aggregator.worker_weight, share_weight and steps must all be above 0.")
+        check_positive("aggregator.worker_weight", self.worker_weight)
+        check_positive("aggregator.share_weight", self.share_weight)
+        check_whole("aggregator.steps", self.steps, 1)
 
     def aggregate(self, votes: Votes) -> Consensus:
         majority = Majority().aggregate(votes)

@@ -7,7 +7,7 @@ from math import isqrt
 import numpy as np
 
 from tagscout.core.arrays import Bools, Floats, Ints, Sparse, unit
-from tagscout.core.errors import UserError
+from tagscout.core.errors import check_whole
 from tagscout.core.index import Index
 from tagscout.core.nearest import products
 
@@ -27,8 +27,8 @@ class Bisecting:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if (self.g is not None and self.g < 1) or self.seed < 0:
-            raise UserError("clusterer.g must be at least 1, and clusterer.seed at least 0.")
+        check_whole("clusterer.g", self.g, 1, nullable=True)
+        check_whole("clusterer.seed", self.seed, 0)
 
     def cluster(self, index: Index, graph: Sparse) -> Ints:
         groups = np.zeros(len(index.present), np.int32)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tagscout.core.arrays import Ints, Sparse, rows_of
-from tagscout.core.errors import UserError
+from tagscout.core.errors import check_positive, check_whole
 from tagscout.core.index import Index
 
 MOST_FOR_NETWORKX = 50_000  # stored entries
@@ -25,8 +25,8 @@ class Louvain:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        if not self.resolution > 0 or self.seed < 0:
-            raise UserError("clusterer.resolution must be above 0, and clusterer.seed at least 0.")
+        check_positive("clusterer.resolution", self.resolution)
+        check_whole("clusterer.seed", self.seed, 0)
 
     def cluster(self, index: Index, graph: Sparse) -> Ints:
         import networkx

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tagscout.core.arrays import Bools, Floats, Ints, State
-from tagscout.core.errors import UserError
+from tagscout.core.errors import check_number
 from tagscout.core.hunt import Found, as_they_stand
 from tagscout.core.protocols.hunts import Chances, Clues, Example, Probability
 
@@ -23,8 +23,7 @@ class Synthetic:
     needs_truth = False
 
     def __post_init__(self) -> None:
-        if not 0 <= self.epsilon <= 1:
-            raise UserError(f"crowd.epsilon is {self.epsilon}: give a value from 0 to 1.")
+        check_number("crowd.epsilon", self.epsilon, most=1)
 
     def gather(self, truth: frozenset[int], rng: np.random.Generator) -> "Imagined":
         return Imagined(self.epsilon, int(rng.integers(2**62)), rng)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tagscout.core.arrays import Floats, Sparse, ones, with_data
-from tagscout.core.errors import UserError
+from tagscout.core.errors import check_whole
 from tagscout.core.graphs import kept
 from tagscout.core.protocols.looks import Looks
 
@@ -21,8 +21,7 @@ class NeighbourKernel(ABC):
     mutual: bool = False
 
     def __post_init__(self) -> None:
-        if self.k < 1:
-            raise UserError(f"kernel.k must be at least 1, not {self.k}.")
+        check_whole("kernel.k", self.k, 1)
 
     @abstractmethod
     def weigh(self, looks: Looks, cosines: Sparse) -> Floats:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tagscout.core.arrays import Floats, Sparse
-from tagscout.core.errors import UserError
+from tagscout.core.errors import check_positive
 from tagscout.core.protocols.looks import Looks
 from tagscout.plugins.kernel.edges import NeighbourKernel
 
@@ -21,8 +21,7 @@ class Gaussian(NeighbourKernel):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.sigma is not None and not self.sigma > 0:
-            raise UserError(f"kernel.sigma must be above 0, or null to take it from the photos, not {self.sigma}.")
+        check_positive("kernel.sigma", self.sigma, nullable=True)
 
     def weigh(self, looks: Looks, cosines: Sparse) -> Floats:
         if self.sigma is None:

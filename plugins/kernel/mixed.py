@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tagscout.core.arrays import Floats, Sparse
-from tagscout.core.errors import UserError
+from tagscout.core.errors import check_number
 from tagscout.core.protocols.looks import Looks
 from tagscout.plugins.kernel import sift
 from tagscout.plugins.kernel.gaussian import Gaussian
@@ -24,8 +24,7 @@ class Mixed(Gaussian):
     def __post_init__(self) -> None:
         super().__post_init__()
         sift.check("mixed", self.keypoints)
-        if not 0 <= self.local <= 1:
-            raise UserError(f"kernel.local must lie in 0..1, not {self.local}.")
+        check_number("kernel.local", self.local, most=1)
 
     def weigh(self, looks: Looks, cosines: Sparse) -> Floats:
         gaussian, matches = super().weigh(looks, cosines), sift.matches(looks, cosines, self.keypoints)

@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 
 from tagscout.core.arrays import Floats, Ints, Sparse, blocks, rows_of, unit
-from tagscout.core.errors import UserError, missing_extra
+from tagscout.core.errors import UserError, check_whole, missing_extra
 from tagscout.core.protocols.looks import Looks
 from tagscout.plugins.pictures import UnreadablePicture, open_picture
 
@@ -22,8 +22,7 @@ log = logging.getLogger(__name__)
 def check(kernel: str, keypoints: int) -> None:
     if find_spec("cv2") is None:
         raise missing_extra("sift", f"kernel={kernel}")
-    if keypoints < 1:
-        raise UserError(f"kernel.keypoints must be at least 1, not {keypoints}.")
+    check_whole("kernel.keypoints", keypoints, 1)
 
 
 def matches(looks: Looks, pairs: Sparse, keypoints: int) -> Floats:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tagscout.core.arrays import Bools, Floats, Ints, State, lookup, rows_of, sample, sums, with_data
-from tagscout.core.errors import UserError
+from tagscout.core.errors import check_number, check_positive, check_whole
 from tagscout.core.protocols.tags import Observed
 from tagscout.plugins.prior.context import Context, dots
 
@@ -34,12 +34,11 @@ class Evidence:
     untyped: float
 
     def __post_init__(self) -> None:
-        for name in ("ridge", "shrinkage"):
-            if not 0 < getattr(self, name) < np.inf:
-                raise UserError(f"prior.{name} is {getattr(self, name)}. Give a number above 0.")
-        for name in ("context", "k", "untyped"):
-            if not 0 <= getattr(self, name) < np.inf:
-                raise UserError(f"prior.{name} is {getattr(self, name)}. Give a number from 0.")
+        check_positive("prior.ridge", self.ridge)
+        check_positive("prior.shrinkage", self.shrinkage)
+        check_number("prior.context", self.context)
+        check_whole("prior.k", self.k, 0)
+        check_number("prior.untyped", self.untyped)
 
     def fit(self, seen: Observed) -> State:
         from tagscout.plugins.prior import calibration  # late: a search needs neither

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tagscout.core.arrays import lookup
-from tagscout.core.errors import UserError
+from tagscout.core.errors import check_whole
 from tagscout.core.protocols.running import Spread
 from tagscout.core.protocols.tags import Problem, Ranking
 from tagscout.plugins.ranker.nearby import by_tag_count, check_walk, mean_squared_distance, nearest, scaled, walk
@@ -26,8 +26,7 @@ class Ciar:
 
     def __post_init__(self) -> None:
         check_walk(self.bandwidth, self.damping)
-        if self.k < 1:
-            raise UserError(f"ranker.k is {self.k}. Give a whole number from 1.")
+        check_whole("ranker.k", self.k, 1)
 
     def rank(self, problem: Problem, spread: Spread) -> Ranking:
         tags, near = problem.collection.tags, nearest(problem, self.k)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from tagscout.core.arrays import Floats, blocks, lookup, rows_of, sample, with_data
-from tagscout.core.errors import UserError
+from tagscout.core.errors import UserError, check_number, check_whole
 from tagscout.core.index import Index
 from tagscout.core.protocols.running import Spread
 from tagscout.core.protocols.tags import Problem, Ranking
@@ -38,8 +38,8 @@ class GmRw:
 
     def __post_init__(self) -> None:
         check_walk(self.bandwidth, self.damping)
-        if self.exemplars < 1 or not 0 <= self.visual <= 1:
-            raise UserError("ranker.exemplars must be 1 or more, and ranker.visual between 0 and 1.")
+        check_whole("ranker.exemplars", self.exemplars, 1)
+        check_number("ranker.visual", self.visual, most=1)
 
     def rank(self, problem: Problem, spread: Spread) -> Ranking:
         tags, vectors = problem.collection.tags, problem.index.vectors

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tagscout.core.arrays import Floats, Ints, Sparse
-from tagscout.core.errors import UserError
+from tagscout.core.errors import UserError, check_positive
 from tagscout.core.index import Index, Neighbours
 from tagscout.core.protocols.tags import Problem
 
@@ -27,8 +27,7 @@ def mean_squared_distance(index: Index) -> float:
 
 
 def check_walk(bandwidth: float, damping: float) -> None:
-    if not 0 < bandwidth < np.inf:
-        raise UserError(f"ranker.bandwidth is {bandwidth}. Give a number above 0.")
+    check_positive("ranker.bandwidth", bandwidth)
     if not 0 <= damping < 1:
         raise UserError(f"ranker.damping is {damping}. Give a number from 0 and under 1.")
 

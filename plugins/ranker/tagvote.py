@@ -6,7 +6,7 @@ import numpy as np
 
 from tagscout.core.arrays import Floats, Ints, Sparse, lookup, rows_of
 from tagscout.core.collection import Collection
-from tagscout.core.errors import UserError
+from tagscout.core.errors import check_number, check_whole
 from tagscout.core.protocols.running import Spread
 from tagscout.core.protocols.tags import Problem, Ranking
 from tagscout.plugins.ranker.nearby import nearest
@@ -27,8 +27,8 @@ class TagVote:
     own: float
 
     def __post_init__(self) -> None:
-        if self.k < 1 or not 0 <= self.own <= 1:
-            raise UserError("ranker.k must be 1 or more, and ranker.own between 0 and 1.")
+        check_whole("ranker.k", self.k, 1)
+        check_number("ranker.own", self.own, most=1)
 
     def rank(self, problem: Problem, spread: Spread) -> Ranking:
         tags = problem.collection.tags

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tagscout.core.arrays import Floats, Ints, rows_of, with_data
-from tagscout.core.errors import UserError
+from tagscout.core.errors import check_number, check_whole
 from tagscout.core.graphs import System, kept, normalised, within
 from tagscout.core.protocols.running import Spread
 from tagscout.core.protocols.tags import Problem, Ranking
@@ -27,14 +27,9 @@ class TwTv:
     least_uses: int
 
     def __post_init__(self) -> None:
-        for name in ("lambda_x", "lambda_t"):
-            if not 0 <= (getattr(self, name) or 0) <= MOST_LAMBDA:
-                raise UserError(
-                    f"ranker.{name} is {getattr(self, name)}. Give a number from 0 to {MOST_LAMBDA}, "
-                    "or null to have it chosen."
-                )
-        if self.least_uses < 0:
-            raise UserError(f"ranker.least_uses is {self.least_uses}. Give a whole number from 0.")
+        check_number("ranker.lambda_x", self.lambda_x, most=MOST_LAMBDA, nullable=True)
+        check_number("ranker.lambda_t", self.lambda_t, most=MOST_LAMBDA, nullable=True)
+        check_whole("ranker.least_uses", self.least_uses, 0)
 
     def rank(self, problem: Problem, spread: Spread) -> Ranking:
         tags, photo_graph, tag_graph = problem.collection.tags, problem.photo_graph, problem.tag_graph

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from tagscout.core.arrays import Floats, Sparse, rows_of, with_data
-from tagscout.core.errors import UserError
+from tagscout.core.errors import UserError, check_number, check_whole
 from tagscout.core.graphs import laplacian
 from tagscout.core.protocols.running import Spread
 from tagscout.core.protocols.tags import Problem, Ranking, TagKernel
@@ -32,9 +32,11 @@ class TwTvDescent:
     seed: int
 
     def __post_init__(self) -> None:
-        for name in ("lambda_x", "lambda_t", "order", "sweeps", "seed"):
-            if not 0 <= getattr(self, name) < np.inf:
-                raise UserError(f"ranker.{name} is {getattr(self, name)}. Give a number from 0.")
+        check_number("ranker.lambda_x", self.lambda_x)
+        check_number("ranker.lambda_t", self.lambda_t)
+        check_whole("ranker.order", self.order, 0)
+        check_whole("ranker.sweeps", self.sweeps, 0)
+        check_whole("ranker.seed", self.seed, 0)
 
     def rank(self, problem: Problem, spread: Spread) -> Ranking:
         tags = problem.collection.tags

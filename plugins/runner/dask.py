@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from secrets import token_hex
 from typing import Any
 
-from tagscout.core.errors import UserError, missing_extra
+from tagscout.core.errors import UserError, check_positive, check_whole, missing_extra
 from tagscout.core.protocols.running import Spread
 from tagscout.plugins.runner.threads import cores, in_order
 
@@ -29,8 +29,8 @@ class Dask:
     def __post_init__(self) -> None:
         if not find_spec("prefect_dask"):
             raise missing_extra("dask", "runner=dask")
-        if (self.workers is not None and self.workers < 1) or self.timeout <= 0:
-            raise UserError("runner.workers must be at least 1 or null, and runner.timeout above 0.")
+        check_whole("runner.workers", self.workers, 1, nullable=True)
+        check_positive("runner.timeout", self.timeout)
 
     @contextmanager
     def start(self) -> Iterator[Spread]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from tagscout.core.errors import UserError
+from tagscout.core.errors import check_whole
 from tagscout.core.protocols.running import Spread
 
 
@@ -38,8 +38,7 @@ class Threads:
     workers: int | None = None
 
     def __post_init__(self) -> None:
-        if self.workers is not None and self.workers < 1:
-            raise UserError("runner.workers must be at least 1, or null for one a core.")
+        check_whole("runner.workers", self.workers, 1, nullable=True)
 
     @contextmanager
     def start(self) -> Iterator[Spread]:

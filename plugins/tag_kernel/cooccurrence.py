@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array, eye_array, vstack
 
 from tagscout.core.arrays import Floats, Sparse, ones, rows_of, with_data
-from tagscout.core.errors import UserError
+from tagscout.core.errors import check_whole
 from tagscout.core.graphs import strongest
 
 TAGS_AT_ONCE = 4096
@@ -20,8 +20,7 @@ class Cooccurrence(ABC):
     k: int | None
 
     def __post_init__(self) -> None:
-        if self.k is not None and not (isinstance(self.k, int) and self.k >= 1):
-            raise UserError(f"tag_kernel.k is {self.k!r}. Give a whole number from 1, or null to keep every link.")
+        check_whole("tag_kernel.k", self.k, 1, nullable=True)
 
     @abstractmethod
     def similarity(self, both: Floats, one: Floats, other: Floats, photos: int) -> Floats:

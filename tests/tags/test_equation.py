@@ -115,6 +115,7 @@ def test_a_tag_graph_keeps_each_tags_strongest_links(name):
     [
         *("ranker.lambda_x=-1", "ranker.lambda_t=nan", "ranker.least_uses=-1", "tag_kernel.k=0", "prior.ridge=0"),
         *("prior.k=-1", "search.order=best", "suggest.h=0", "tag_texts.most=-1", "tag_texts.prompt=photo"),
+        *("neighbours.k=0", "neighbours.recall=2", "evaluation.hidden=1", "evaluation.seed=-1", "evaluation.photos=x"),
     ],
 )
 def test_a_senseless_setting_is_refused_by_name(override):
