@@ -6,13 +6,13 @@ from functools import lru_cache
 from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
-from secrets import token_hex
 from threading import BoundedSemaphore
 from typing import Literal
 
 from PIL import Image, ImageCms
 
 from tagscout.plugins.pictures import UnreadablePicture, open_picture
+from tagscout.store.files import write_whole
 from tagscout.store.store import Store
 
 Size = Literal["small", "large"]
@@ -31,10 +31,7 @@ def thumbnail(store: Store, picture: Path, size: Size) -> bytes:
     with _decoders:
         content = _shrink(picture, SIDES[size])
     with suppress(OSError):  # on a full disk the picture still shows
-        kept.parent.mkdir(parents=True, exist_ok=True)
-        draft = kept.with_suffix(f".{token_hex(4)}")
-        draft.write_bytes(content)
-        draft.replace(kept)
+        write_whole(kept, content, durable=False)
     return content
 
 

@@ -1,19 +1,18 @@
 """Records as folders of plain array files, which load memory-mapped."""
 
 import json
-import os
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from itertools import count
 from pathlib import Path
-from typing import IO, Any, NoReturn, get_args, get_origin, get_type_hints
+from typing import Any, NoReturn, get_args, get_origin, get_type_hints
 
 import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array, issparse
 
 from tagscout.core.errors import UserError
+from tagscout.store.files import synced
 
 MANIFEST = "manifest.json"
 
@@ -45,26 +44,21 @@ def write(folder: Path, value: Any) -> None:
     """Save a nest of dataclasses, dicts, arrays, sparse matrices, Arrow data and JSON values, in their order."""
     numbers = count()
 
-    @contextmanager
-    def new_file(name: str) -> Iterator[IO[bytes]]:
-        with (folder / name).open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-
     def node(value: Any) -> dict[str, Any]:
         if isinstance(value, np.ndarray):
             value = Streamed(value.shape, value.dtype, [value])
         if isinstance(value, Streamed):
             header = {"shape": value.shape, "descr": np.dtype(value.dtype).str, "fortran_order": False}
-            with new_file(name := f"{next(numbers)}.npy") as file:
+            name = f"{next(numbers)}.npy"
+            with synced(folder / name) as file:
                 np.lib.format.write_array_header_1_0(file, header)
                 for block in value.blocks:
                     file.write(np.ascontiguousarray(block, value.dtype).reshape(-1).view(np.uint8).data)
             return {"array": name}
         if isinstance(value, pa.Table | pa.Array):
             table = value.combine_chunks() if isinstance(value, pa.Table) else pa.table({"values": value})
-            with new_file(name := f"{next(numbers)}.arrow") as file, pa.ipc.new_file(file, table.schema) as writer:
+            name = f"{next(numbers)}.arrow"
+            with synced(folder / name) as file, pa.ipc.new_file(file, table.schema) as writer:
                 writer.write_table(table)
             return {"table" if isinstance(value, pa.Table) else "column": name}
         if issparse(value):
@@ -78,7 +72,7 @@ def write(folder: Path, value: Any) -> None:
 
     root = node(value)
     manifest = {"root": root, "files": sorted(path.name for path in folder.iterdir())}
-    with new_file(MANIFEST) as file:
+    with synced(folder / MANIFEST) as file:
         file.write(json.dumps(manifest, default=np.generic.item).encode())
 
 

@@ -1,7 +1,6 @@
 """What people put in, as plain files: a JSON Lines file for each table, and the examples that they brought."""
 
 import json
-import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,6 +10,7 @@ import pyarrow as pa
 from tagscout.core.errors import UserError
 from tagscout.core.identity import follow
 from tagscout.store import identity, migrations
+from tagscout.store.files import write_whole
 from tagscout.store.store import Store
 
 # A run makes these again. Every other table, present or future, is people's work.
@@ -30,11 +30,11 @@ def back_up(store: Store, folder: Path) -> dict[str, int]:
         with TemporaryDirectory(dir=folder.parent) as scratch:
             (draft := Path(scratch, "backup")).mkdir()
             for table, lines in rows.items():
-                _write(draft / f"{table}.jsonl", "".join(lines).encode())
+                write_whole(draft / f"{table}.jsonl", "".join(lines).encode())
             for file in examples:
-                _write(draft / file, (store.root / file).read_bytes())
+                write_whole(draft / file, (store.root / file).read_bytes())
             counts = {table: len(lines) for table, lines in rows.items()}
-            _write(draft / MANIFEST, json.dumps({"format": migrations.current_version(), "rows": counts}).encode())
+            write_whole(draft / MANIFEST, json.dumps({"format": migrations.current_version(), "rows": counts}).encode())
             draft.replace(folder)
     except OSError as error:
         raise UserError(f"Cannot back up to {folder}: {error}. Name a folder that can take it.") from None
@@ -59,7 +59,7 @@ def restore(store: Store, folder: Path) -> dict[str, int]:
         except (duckdb.DataError, duckdb.ProgrammingError, duckdb.IntegrityError, OSError, ValueError) as error:
             raise UserError(f"{folder} is damaged: {str(error).splitlines()[0]}. Restore another backup.") from None
         for file, content in examples.items():
-            _write(store.root / file, content)
+            write_whole(store.root / file, content)
         if _count(db, "runs"):
             photos = db.sql("SELECT id, pixels FROM photos").to_arrow_table()
             identity.put(db, follow(identity.known(db), photos))
@@ -101,11 +101,3 @@ def _examples(db: duckdb.DuckDBPyConnection) -> list[str]:
     if strays := [file for file in files if Path(file).parent != Path("examples")]:
         raise ValueError(f"{strays[0]} is not in the examples folder")
     return files
-
-
-def _write(path: Path, content: bytes) -> None:
-    path.parent.mkdir(exist_ok=True)
-    with path.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())

@@ -1,6 +1,5 @@
 """Each picture's vector, kept by the hash of its image data: a new, moved or retagged photo costs only itself."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from secrets import token_hex
@@ -10,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tagscout.core.arrays import Floats, Ints
+from tagscout.store.files import synced
 from tagscout.store.store import Store
 
 
@@ -43,11 +43,8 @@ def commit(store: Store, extractor: str, pixels: Sequence[str], vectors: Floats)
     batch = pa.record_batch({"pixels": pa.array(pixels, pa.string()), "vector": rows})
     draft = _folder(store, extractor) / "batch.draft"
     draft.parent.mkdir(parents=True, exist_ok=True)
-    with draft.open("wb") as file:
-        with pa.ipc.new_file(file, batch.schema) as writer:
-            writer.write_batch(batch)
-        file.flush()
-        os.fsync(file.fileno())
+    with synced(draft) as file, pa.ipc.new_file(file, batch.schema) as writer:
+        writer.write_batch(batch)
     draft.rename(draft.with_name(f"{token_hex(8)}.arrow"))
 
 

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
@@ -17,6 +16,7 @@ from tagscout.core.answers import Record, Shown, Terms
 from tagscout.core.errors import UserError, unknown
 from tagscout.core.leases import Lease
 from tagscout.store import identity
+from tagscout.store.files import write_whole
 from tagscout.store.store import Store, turn
 
 Edit = Callable[[Record], Record]
@@ -34,7 +34,8 @@ def example_name(path: Path) -> str:
 
 
 def keep_example(store: Store, path: Path) -> str:
-    _write(store.root / (name := example_name(path)), path.read_bytes(), durable=True)
+    name = example_name(path)
+    write_whole(store.root / name, path.read_bytes())
     return name
 
 
@@ -79,7 +80,7 @@ class StoredLedger:
         path = self._files.with_suffix(".leases")
         with self._store.minding_room(), turn(self._files.with_suffix(".lock")):
             yield (leases := self.standing_leases())
-            _write(path, json.dumps(leases).encode())
+            write_whole(path, json.dumps(leases).encode(), durable=False)
 
     def standing_leases(self) -> list[Lease]:
         """The leases as last written, without waiting."""
@@ -98,7 +99,8 @@ class StoredLedger:
                 pixels: dict[str, str | None] = {}
                 for edit, theirs, outcome in jobs:
                     try:
-                        made[outcome] = record, (record := edit(record))
+                        before, record = record, edit(record)
+                        made[outcome] = before, record
                         pixels |= theirs
                     except UserError as refusal:
                         outcome.set_exception(refusal)
@@ -119,19 +121,8 @@ class StoredLedger:
         return self._store.stamp() + (path.read_bytes() if path.exists() else b"")
 
     def _announce(self) -> bytes:
-        _write(self._files.with_suffix(".stamp"), token_hex(8).encode())
+        write_whole(self._files.with_suffix(".stamp"), token_hex(8).encode(), durable=False)
         return self._stamp()
-
-
-def _write(path: Path, content: bytes, durable: bool = False) -> None:
-    path.parent.mkdir(exist_ok=True)
-    draft = path.with_name(f"{token_hex(8)}.draft")
-    with draft.open("wb") as file:
-        file.write(content)
-        if durable:
-            file.flush()
-            os.fsync(file.fileno())
-    draft.replace(path)
 
 
 def _names(db: DuckDBPyConnection) -> list[str]:

@@ -1,7 +1,6 @@
 """The page's secrets, in a file that only its owner can read: the user's token, and each worker's link."""
 
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from secrets import token_urlsafe
@@ -9,6 +8,7 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock
 
+from tagscout.store.files import write_whole
 from tagscout.store.store import Store
 
 FILE = "page-keys.json"
@@ -55,10 +55,4 @@ def _editing(store: Store) -> Iterator[dict[str, Any]]:
     store.make_folder()
     with FileLock(store.root / "page-keys.lock"):
         yield (keys := _read(store))
-        draft = store.root / "page-keys.draft"
-        draft.touch(mode=0o600)
-        with draft.open("w", encoding="utf-8") as file:
-            json.dump(keys, file)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(store.root / FILE)
+        write_whole(store.root / FILE, json.dumps(keys).encode(), mode=0o600)

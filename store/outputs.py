@@ -8,6 +8,7 @@ from secrets import token_hex
 from typing import Any
 
 from tagscout.store import arrays
+from tagscout.store.files import write_whole
 from tagscout.store.store import Store
 
 
@@ -71,9 +72,7 @@ def load(store: Store, key: str, kind: Any = None) -> Any:
 
 def describe(store: Store, key: str, **facts: Any) -> None:
     """Keep how an output was made: its seconds, and the output that it started from."""
-    draft = folder(store, key) / "made.draft"
-    draft.write_text(json.dumps(facts))
-    draft.replace(draft.with_suffix(".json"))
+    write_whole(folder(store, key) / "made.json", json.dumps(facts).encode(), durable=False)
 
 
 def description(store: Store, key: str) -> dict[str, Any]:
