@@ -108,7 +108,8 @@ class Record:
         if more_budget < 0:
             raise UserError(f"Cannot add a budget of {more_budget}. Give a whole number from 0.")
         new = replace(self.terms, **terms)
-        if (new := replace(new, budget=new.budget + more_budget)).budget < self.spent:
+        new = replace(new, budget=new.budget + more_budget)
+        if new.budget < self.spent:
             raise UserError(f"The budget cannot be {new.budget}: {self.spent} answers are in. Give that many or more.")
         return replace(self, terms=new, examples=self.examples + [e for e in examples if e not in self.examples])
 

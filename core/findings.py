@@ -101,7 +101,8 @@ def _variants(problem: Problem, judged: Bools, usual: Floats, by_looks: Guess) -
     uses, pairs = np.diff(carriers.indptr), np.array(list(variants(keys.to_pylist())), np.int32).reshape(-1, 3)
     swap = uses[pairs[:, 0]] > uses[pairs[:, 1]]
     pairs[swap] = pairs[swap][:, [1, 0, 2]]
-    rare, common, apart = (pairs := pairs[uses[pairs[:, 0]] > 0]).T
+    pairs = pairs[uses[pairs[:, 0]] > 0]
+    rare, common, apart = pairs.T
 
     asked = np.where(judged[common], np.minimum(uses[rare], WITNESSES), 0)
     pair = np.repeat(np.arange(len(pairs)), asked)

@@ -104,7 +104,9 @@ def _report(results: list[Variant], folder: Path) -> list[dict[str, Any]]:
     pictures = plots(results, rows)
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "figures.csv").open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([*map(dict.keys, rows[:1]), *map(dict.values, rows)])
+        writer = csv.DictWriter(file, list(rows[0]) if rows else [])
+        writer.writeheader()
+        writer.writerows(rows)
     for name, png in pictures.items():
         (folder / f"{name}.png").write_bytes(png)
     artifacts.leave("evaluation", "Figures, with standard errors", artifacts.table(rows))

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from tagscout.core.arrays import Floats, Ints, Sparse, best, lookup, rows_of
+from tagscout.core.arrays import Floats, Ints, Sparse, best, blocks, lookup, rows_of
 from tagscout.core.errors import unknown
 from tagscout.core.findings import PREDICTABLE, VOTERS
 from tagscout.core.graphs import kept
@@ -78,8 +78,7 @@ def _pairs(tagging: Tagging, kind: Kind, rows: Ints) -> Iterator[Finding]:
 def _best_first(scores: Floats) -> Iterator[Ints]:
     """Positions in blocks. Few callers get past the first, so the rest are sorted only then."""
     yield best(scores, AT_ONCE)
-    order = best(scores, None)
-    yield from (order[start : start + AT_ONCE] for start in range(AT_ONCE, len(order), AT_ONCE))
+    yield from blocks(best(scores, None)[AT_ONCE:], AT_ONCE)
 
 
 def _have(tagging: Tagging, photos: Ints, tags: Ints) -> np.ndarray:

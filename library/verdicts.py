@@ -71,7 +71,8 @@ def checked(tagging: Tagging, verdicts: dict[str, Verdict]) -> list[Verdict]:
                 before = merges.key(verdict.tag)
                 merges.merge(fold(verdict.tag), fold(verdict.into or ""))
                 changes = merges.key(verdict.tag) != before
-        fresh += [verdict] * changes
+        if changes:
+            fresh.append(verdict)
     return fresh
 
 
@@ -82,7 +83,7 @@ def _well_formed(verdict: Verdict) -> Verdict:
     if (verdict.photo is None) != merging or (verdict.into is None) == merging:
         wanted = "a tag and the tag to merge it into, and no photo" if merging else "a photo's id and one tag"
         raise UserError(f"To {verdict.action}, give {wanted}.")
-    for tag in (verdict.tag, verdict.into or "")[: 1 + merging]:
+    for tag in [verdict.tag] if verdict.into is None else [verdict.tag, verdict.into]:
         if not fold(tag) or len(tag) > LONGEST_TAG or any(c < " " or "\ud800" <= c <= "\udfff" for c in tag.strip()):
             raise UserError(f"{tag[:40]!r} is not a tag. Give 1 to {LONGEST_TAG:,} characters of text on one line.")
     if merging and fold(verdict.tag) == fold(verdict.into or ""):

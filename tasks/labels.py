@@ -34,7 +34,7 @@ class Labels:
 def read_truth(path: Path, ids: Collection[str]) -> dict[str, list[str]]:
     """Each entity's photos, from rows of `id,entity`."""
     truth = defaultdict(set)
-    for row in _rows(path, TRUTH_COLUMNS, ("id", "entity")):
+    for row in read_table(path, TRUTH_COLUMNS, ("id", "entity")).to_pylist():
         if row["entity"]:
             truth[row["entity"]].add(_photo(path, row, "id", ids))
     if not truth:
@@ -45,7 +45,7 @@ def read_truth(path: Path, ids: Collection[str]) -> dict[str, list[str]]:
 def read_hunts(path: Path, ids: Collection[str], truth: dict[str, list[str]]) -> list[dict[str, Any]]:
     """Rows of `entity,example,budget,results`; the last two may be absent."""
     hunts = []
-    for row in _rows(path, HUNT_COLUMNS, ("entity", "example")):
+    for row in read_table(path, HUNT_COLUMNS, ("entity", "example")).to_pylist():
         if row["entity"] not in truth:
             raise UserError(f"{path}, row {row['row']}: {unknown('entity', row['entity'] or '', truth)}")
         counts = {name: _count(path, row, name) for name in ("budget", "results")}
@@ -53,10 +53,6 @@ def read_hunts(path: Path, ids: Collection[str], truth: dict[str, list[str]]) ->
     if not hunts:
         raise UserError(f"{path} has no hunts. It needs rows of entity,example,budget,results.")
     return hunts
-
-
-def _rows(path: Path, columns: dict[str, Any], required: tuple[str, ...]) -> list[dict[str, Any]]:
-    return read_table(path, columns, required).to_pylist()
 
 
 def _photo(path: Path, row: dict[str, Any], column: str, ids: Collection[str]) -> str:

@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw
 
 from tagscout.core.answers import Shown
 from tagscout.library.hunts.examples import path_of
+from tagscout.library.overview import cards
 from tagscout.library.snapshot import Snapshot
 from tagscout.library.thumbnails import SIDES, full_size, thumbnail
 from tagscout.plugins.pictures import Box, UnreadablePicture
@@ -27,7 +28,7 @@ class Card(NamedTuple):
 
 def card(snapshot: Snapshot, shown: Shown, side: int) -> Card:
     """The card of an example, or of `Shown(id)` for any photo. Its picture is at most `side` pixels each way."""
-    row = shown.facts or {} if shown.file else snapshot.photos.slice(snapshot.row(shown.name), 1).to_pylist()[0]
+    row = (shown.facts or {}) if shown.file else cards(snapshot, [shown.name])[0]
     path = path_of(snapshot, shown)
     return Card(shown.name, path, _picture(snapshot.store, path, shown.box, side) if path else None, _facts(row))
 

@@ -41,7 +41,8 @@ def simulate(search: Search, crowd: Crowd, repeats: int | None, marks: Collectio
     known = panel.known(search.quest.probability)
     quest = replace(search.quest, probability=known, examples=[Example(plan.example)], wanted=plan.results)
     answers: dict[tuple[int, str], Said] = {}
-    moment = Moment(search := replace(search, quest=quest), {})
+    search = replace(search, quest=quest)
+    moment = Moment(search, {})
     start, matches = time.thread_time(), {}
     try:
         matches[0] = panel.matches(moment.standing.results())
@@ -51,7 +52,8 @@ def simulate(search: Search, crowd: Crowd, repeats: int | None, marks: Collectio
     while (left := plan.budget - len(answers)) and passes < panel.workers:
         barred = moment.opinion.tallies if repeats else ()
         asked = moment.questions(str(queue[0]), -(-left // (repeats or 1)), barred)
-        passes, before = 0 if asked else passes + 1, len(answers)
+        passes = 0 if asked else passes + 1
+        before = len(answers)
         for photo in np.repeat(asked, repeats or 1)[:left].tolist():
             worker = next(worker for worker in queue if (photo, str(worker)) not in answers)
             answers[photo, str(worker)] = "yes" if panel.answer(photo, worker) else "no"

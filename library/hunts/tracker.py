@@ -23,7 +23,8 @@ class Tracker:
     def at(self, snapshot: Snapshot, record: Record) -> Iterator[Moment]:
         terms = record.terms
         with self._turn:
-            if self._search_of != (made_of := (snapshot, record.examples, terms.results, terms.overrides)):
+            made_of = snapshot, record.examples, terms.results, terms.overrides
+            if self._search_of != made_of:
                 config = snapshot.config.changed(terms.overrides, HUNT_GROUPS)
                 self._search = Search.of(snapshot, config, hunt_examples.load(snapshot, record.examples), terms.results)
                 self._search_of, self._moment_of = made_of, None
