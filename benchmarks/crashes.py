@@ -17,6 +17,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from drawn import draw, name
+from measure import header
 
 import tagscout
 from tagscout.flows import server
@@ -95,7 +96,7 @@ def main(kills: int, photos: int, seed: int, folder: Path) -> int:
         tally[step, "whole"] += left in (None if first else old, new)
         tally[step, "resumed"] += seen(workspace) == new and (first or library.hunt("kept").confirmed() == [name(6)])
 
-    print("| Killed in | Kills | Readers saw a whole run | Resumed to the same results |\n|---|---|---|---|")
+    header("Killed in", "Kills", "Readers saw a whole run", "Resumed to the same results")
     for step in (step for step in steps if tally[step, "kills"]):
         print(f"| {step} | {tally[step, 'kills']} | {tally[step, 'whole']} | {tally[step, 'resumed']} |")
     return int(tally.total() != 3 * kills)

@@ -8,7 +8,6 @@ same data frame and end with a label for each task; a tie counts as "no".
 """
 
 import argparse
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -16,6 +15,7 @@ from pathlib import Path
 import pandas as pd
 from crowdkit.aggregation import DawidSkene, MajorityVote
 from hydra.utils import instantiate
+from measure import header, timed
 from omegaconf import OmegaConf
 
 from tagscout.core.protocols.crowds import Aggregator, Votes
@@ -39,17 +39,13 @@ def main() -> None:
         "crowd-kit DawidSkene, 10 steps": lambda answers: DawidSkene(n_iter=10).fit_predict(answers),
         "crowd-kit MajorityVote": lambda answers: MajorityVote().fit_predict(answers),
     }
-    print("| Answers | Method | Accuracy | ms, the best of the repeats |\n|---|---|---|---|")
+    header("Answers", "Method", "Accuracy", "ms, the best of the repeats")
     for path in sorted(arguments.data.glob("*/answers.csv")):
         answers, truth = pd.read_csv(path), pd.read_csv(path.with_name("truth.csv"), index_col="task")["truth"]
         for name, method in methods.items():
-            seconds = []
-            for _ in range(arguments.repeats):
-                start = time.perf_counter()
-                labels = method(answers)
-                seconds.append(time.perf_counter() - start)
-            accuracy = (labels[truth.index] == truth).mean()
-            print(f"| `{path.parent.name}` | {name} | {accuracy:.3f} | {1000 * min(seconds):.1f} |")
+            times, results = zip(*(timed(method, answers) for _ in range(arguments.repeats)), strict=True)
+            accuracy = (results[-1][truth.index] == truth).mean()
+            print(f"| `{path.parent.name}` | {name} | {accuracy:.3f} | {1000 * min(times):.1f} |")
 
 
 if __name__ == "__main__":

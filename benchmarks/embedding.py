@@ -8,7 +8,6 @@ timed at several batch sizes and its best is kept. The 12 MP files are the given
 
 import argparse
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
@@ -16,6 +15,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
+from measure import header, timed
 from PIL import Image
 
 from tagscout.conf.compose import compose
@@ -76,11 +76,10 @@ def enlarged(files: list[Path], folder: Path) -> Iterator[Path]:
         yield path
 
 
-def timed(embed: Embed, files: list[Path]) -> tuple[float, Floats]:
+def rate_of(embed: Embed, files: list[Path]) -> tuple[float, Floats]:
     embed(files[: max(BATCHES)])
-    start = time.perf_counter()
-    vectors = embed(files)
-    return len(files) / (time.perf_counter() - start), vectors
+    took, vectors = timed(embed, files)
+    return len(files) / took, vectors
 
 
 def main() -> None:
@@ -95,14 +94,14 @@ def main() -> None:
         "transformers, PyTorch": with_transformers(given.model, extractor),
         "ONNX Runtime, float, defaults": with_float_onnx(given.model, extractor),
     }
-    print("| Files | Method | Photos/s | tagscout is | Cosine with tagscout's: mean, least |\n|---|---|---|---|---|")
+    header("Files", "Method", "Photos/s", "tagscout is", "Cosine with tagscout's: mean, least")
     with tempfile.TemporaryDirectory() as folder, Threads().start() as spread:
         large = list(enlarged(small[:8], Path(folder))) * max(1, len(small) // 8)
         for label, files in ("small", small), ("12 MP", large):
-            rate, vectors = timed(partial(ours, extractor, spread), files)
+            rate, vectors = rate_of(partial(ours, extractor, spread), files)
             print(f"| {label} | tagscout | {rate:.1f} | | |", flush=True)
             for name, run in peers.items():
-                tries = [timed(partial(peer, run, extractor.side, batch, spread), files) for batch in BATCHES]
+                tries = [rate_of(partial(peer, run, extractor.side, batch, spread), files) for batch in BATCHES]
                 best, cosines = max(speed for speed, _ in tries), (tries[0][1] * vectors).sum(axis=1)
                 agreement = f"{cosines.mean():.3f}, {cosines.min():.3f}"
                 print(f"| {label} | {name} | {best:.1f} | {rate / best:.1f}× | {agreement} |", flush=True)

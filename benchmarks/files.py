@@ -7,18 +7,17 @@ cache. Each table is read in a process of its own, whose peak memory is shown; a
 """
 
 import argparse
-import os
 import resource
 import shutil
 import subprocess
 import tempfile
-import time
-from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
+from subprocess import DEVNULL
 
 import duckdb
+from measure import bare_walk, header, seconds, timed
 
 from tagscout.plugins.pictures import SUFFIXES
 from tagscout.plugins.reader.folder import FolderReader
@@ -51,15 +50,6 @@ TABLES = {
 }
 
 
-def best_time(work: Callable[[], object], repeats: int = 3) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
 def report(job: str, ours: float, peer: str, theirs: float, peak: str = "") -> None:
     print(f"| {job} | {ours:.2f} | {peer} | {theirs:.2f} | {ours / theirs:.2f} | {peak} |", flush=True)
 
@@ -75,35 +65,23 @@ def grow_folder(samples: Path, folder: Path, count: int) -> Path:
     return folder
 
 
-def bare_walk(folder: str | Path) -> None:
-    with os.scandir(folder) as entries:
-        for entry in entries:
-            bare_walk(entry.path) if entry.is_dir() else entry.stat()
-
-
 def compare_metadata(folder: Path, count: int) -> None:
     with Threads().start() as spread:
-        ours = best_time(lambda: FolderReader().read(folder, NO_WORKSPACE, None, spread), 1)
+        ours = seconds(lambda: FolderReader().read(folder, NO_WORKSPACE, None, spread))
     for options in ["-r", "-json"], ["-r", "-json", "-fast2", "-n"]:
-        start = time.perf_counter()
-        subprocess.run(["exiftool", *options, folder], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-        report(
-            f"metadata and hashes of {count:,} files",
-            ours,
-            f"exiftool {' '.join(options)}",
-            time.perf_counter() - start,
-        )
+        theirs, _ = timed(subprocess.run, ["exiftool", *options, folder], stdout=DEVNULL, stderr=DEVNULL)
+        report(f"metadata and hashes of {count:,} files", ours, f"exiftool {' '.join(options)}", theirs)
 
 
 def read_ours(path: Path) -> tuple[float, float]:
-    seconds = best_time(lambda: TableReader().read(path, NO_WORKSPACE, None, map))
-    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    took = seconds(lambda: TableReader().read(path, NO_WORKSPACE, None, map), 3)
+    return took, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
 
 
 def compare_table(path: Path, rows: int) -> None:
     changes, options, reading = TABLES[path.name]
     duckdb.execute(f"COPY (SELECT * REPLACE ({changes}) FROM ({ROWS.format(rows=rows)})) TO ? ({options})", [str(path)])
-    theirs = best_time(lambda: duckdb.execute(f"CREATE OR REPLACE TABLE photos AS FROM {reading}", [str(path)]))
+    theirs = seconds(lambda: duckdb.execute(f"CREATE OR REPLACE TABLE photos AS FROM {reading}", [str(path)]), 3)
     with ProcessPoolExecutor(1, get_context("forkserver")) as process:
         ours, peak = process.submit(read_ours, path).result()
     report(f"{rows:,} rows of {path.name}", ours, "DuckDB", theirs, f"{peak:.2f}")
@@ -116,18 +94,18 @@ def main() -> None:
     parser.add_argument("--walk", type=int, default=100_000)
     parser.add_argument("--rows", type=int, default=1_000_000)
     arguments = parser.parse_args()
-    print("| Job | tagscout, s | Peer | Peer, s | Ratio | Peak, GB |\n|---|---|---|---|---|---|")
+    header("Job", "tagscout, s", "Peer", "Peer, s", "Ratio", "Peak, GB")
     with tempfile.TemporaryDirectory() as scratch:
         for name in TABLES if arguments.rows else ():
             compare_table(Path(scratch, name), arguments.rows)
         if arguments.walk:
             folder = grow_folder(arguments.samples, Path(scratch, "walk"), arguments.walk)
-            ours = best_time(lambda: FolderReader().fingerprint(folder, NO_WORKSPACE))
+            ours = seconds(lambda: FolderReader().fingerprint(folder, NO_WORKSPACE), 3)
             report(
                 f"fingerprint of {arguments.walk:,} files",
                 ours,
                 "scandir and stat",
-                best_time(lambda: bare_walk(folder)),
+                seconds(lambda: bare_walk(folder), 3),
             )
         if arguments.files:
             compare_metadata(grow_folder(arguments.samples, Path(scratch, "read"), arguments.files), arguments.files)

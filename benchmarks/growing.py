@@ -9,26 +9,14 @@ import argparse
 import os
 import subprocess
 import sys
-import time
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from drawn import draw
+from measure import bare_walk, header, seconds
 
 EMPTY_FLOW = "import tagscout.flows; from prefect import flow; flow(lambda: None, name='empty')()"
-SETTLE = 3  # seconds, since a file that was just written may change again unseen, and so is read again
-
-
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
-def walk(folder: str) -> None:
-    for entry in os.scandir(folder):
-        walk(entry.path) if entry.is_dir() else entry.stat()
 
 
 def main(photos: int, overrides: list[str], folder: Path) -> None:
@@ -40,14 +28,13 @@ def main(photos: int, overrides: list[str], folder: Path) -> None:
 
     source = str(draw(folder / "photos", range(photos)))
     run = python("-m", "tagscout", "run", source, "--workspace", str(folder / "workspace"), *overrides)
-    full, rivals = seconds(run), [python("-c", EMPTY_FLOW), lambda: walk(source), run]
+    full, rivals = seconds(run), [python("-c", EMPTY_FLOW), lambda: bare_walk(source), run]
     rounds = [list(map(seconds, rivals)) for _ in range(3)]  # in turns, so that they meet the same load
     start_up, bare, unchanged = map(min, zip(*rounds, strict=True))
     draw(folder / "photos", range(photos, photos + photos // 100))
-    time.sleep(SETTLE)
     grown, allowed = seconds(run), start_up + 3 * bare
 
-    print(f"| {photos:,} photos, {' '.join(overrides)} | Seconds | Target |\n|---|---|---|")
+    header(f"{photos:,} photos, {' '.join(overrides)}", "Seconds", "Target")
     print(f"| Prefect's start-up | {start_up:.1f} | |\n| A walk with `stat` | {bare:.2f} | |")
     print(f"| A full build | {full:.1f} | |\n| Nothing changed | {unchanged:.1f} | {allowed:.1f} |")
     print(f"| 1% new photos | {grown:.1f} | {allowed + full / 10:.1f} |")

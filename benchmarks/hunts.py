@@ -19,6 +19,7 @@ import pyarrow as pa
 from generated import Generated
 from hunt_collections import REAL, Labelled, collection, method, of_workspace
 from hunt_local_features import with_local_features
+from measure import header, row
 
 import tagscout
 from tagscout.core.collection import Collection
@@ -148,9 +149,10 @@ def main() -> None:
     for part in given.parts:
         subjects = named | large(given.folder, given.size) if part == "speed" else named
         columns = {name: rows for name, data in subjects.items() if (rows := dict(parts[part](data)))}
-        print(f"\n{parts[part].__doc__}\n\n| | {' | '.join(columns)} |\n|---|{'---|' * len(columns)}")
+        print(f"\n{parts[part].__doc__}")
+        header("", *columns)
         for label in dict.fromkeys(label for rows in columns.values() for label in rows):
-            print(f"| {label} | {' | '.join(rows.get(label, '') for rows in columns.values())} |", flush=True)
+            row(label, *(rows.get(label, "") for rows in columns.values()))
 
 
 if __name__ == "__main__":

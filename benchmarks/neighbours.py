@@ -7,12 +7,11 @@ the least efSearch that comes within 0.005 of our recall; its query time is that
 """
 
 import argparse
-import time
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 from generated import Generated
+from measure import header, timed
 from threadpoolctl import threadpool_limits
 
 from tagscout.conf.compose import compose
@@ -26,12 +25,6 @@ SETTINGS = compose()["neighbours"]
 K, CHECKED, QUERIED, MOST_EXACT = SETTINGS["k"], 1000, 10_000, 30_000
 
 Row = tuple[str, float, float]  # method, seconds, recall
-
-
-def timed(work: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
-    start = time.perf_counter()
-    result = work(*arguments)
-    return time.perf_counter() - start, result
 
 
 def recall(truth: Ints, found: Ints) -> float:
@@ -107,7 +100,7 @@ def main() -> None:
     parser.add_argument("--hnsw", nargs="*", default=["16x40", "32x40"])
     parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
-    print(f"| Vectors | Method | Seconds | Recall of {K} | tagscout is |\n|---|---|---|---|---|")
+    header("Vectors", "Method", "Seconds", f"Recall of {K}", "tagscout is")
     with Threads().start() as spread:
         for name in given.collections:
             vectors = Generated(int(name), given.seed).vectors() if name.isdigit() else unit(np.load(name))

@@ -20,6 +20,7 @@ from pathlib import Path
 from statistics import median, quantiles
 
 import httpx
+from measure import header, row, timed
 
 import tagscout
 from tagscout.store import keys
@@ -34,11 +35,10 @@ def serve(workspace, listener):
 
 
 def milliseconds(call, *arguments, **named):
-    start = time.perf_counter()
-    result = call(*arguments, **named)
+    took, result = timed(call, *arguments, **named)
     if isinstance(result, httpx.Response):
         result.raise_for_status()
-    return 1000 * (time.perf_counter() - start)
+    return 1000 * took
 
 
 def compare(library, client, repeats):
@@ -57,7 +57,7 @@ def compare(library, client, repeats):
         python = milliseconds(ours.answer, ours.held()[0], turn % 2 == 0)
         reply = {"photo": theirs.held()[0], "said": ("yes", "no")[turn % 2]}
         times["answer"].append((python, milliseconds(client.post, "/hunt/answer", params=named, json=reply)))
-    print("| Median, ms | Python | HTTP | Added |\n|---|---|---|---|")
+    header("Median, ms", "Python", "HTTP", "Added")
     for step, pairs in times.items():
         if pairs:
             python, http = map(median, zip(*pairs, strict=True))
@@ -66,7 +66,7 @@ def compare(library, client, repeats):
 
 def views(library, client, repeats):
     photos, get = library.snapshot.photos.slice(0, repeats).to_pylist(), partial(milliseconds, client.get)
-    print("\n| Over HTTP, ms | First | Again |\n|---|---|---|")
+    header("Over HTTP, ms", "First", "Again")
     for name, path, query in [
         ("overview", "/", {}),
         ("group", "/group", {"number": 1}),
@@ -108,10 +108,9 @@ def crowd(library, address, workers, command):
     stored = tagscout.Library(library.store.root).hunt(hunt.name).record.answers
     lost = sum(stored.get(pair) != said for pair, said in confirmed)
     cuts = quantiles([wait for part in waits for wait in part], n=20)
-    print("\n| Workers | Runs published | Seconds | Answers | Errors | Lost | Question and answer, s: median | 95% |")
-    print("|---" * 8 + "|")
-    row = workers, library.last_run.number - before, f"{seconds:.0f}", len(confirmed), sum(errors), lost
-    print("|", " | ".join(map(str, row)), f"| {cuts[9]:.2f} | {cuts[18]:.2f} |")
+    header("Workers", "Runs published", "Seconds", "Answers", "Errors", "Lost", "Question and answer, s: median", "95%")
+    published, waited = library.last_run.number - before, f"{cuts[9]:.2f} | {cuts[18]:.2f}"
+    row(workers, published, f"{seconds:.0f}", len(confirmed), sum(errors), lost, waited)
 
 
 def main():

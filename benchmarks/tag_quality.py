@@ -16,6 +16,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from measure import header, row
 
 import tagscout
 from tagscout.core.findings import PREDICTABLE
@@ -59,8 +60,8 @@ class Collection:
         self.typed = {row["id"]: [name(tag) for tag in row["tags"].split(";") if tag] for row in rows}
         self.truths: dict[str, Truth] = {file: defaultdict(set) for file in TRUTHS}
         for file, truth in self.truths.items():
-            for row in read(data / file):
-                truth[name(row["entity"])].add(row["id"])
+            for label in read(data / file):
+                truth[name(label["entity"])].add(label["id"])
         with self.source.open("w", newline="", encoding="utf-8") as out:
             lines = [(row["id"], data.resolve() / row["file"], ";".join(self.typed[row["id"]])) for row in rows]
             csv.writer(out).writerows([("id", "file", "tags"), *lines])
@@ -98,16 +99,6 @@ class Collection:
 
 def paired(strict: list[float], wide: list[float]) -> list[str]:
     return [f"{a:.3f} / {b:.3f}" for a, b in zip(strict, wide, strict=True)]
-
-
-def row(*cells: object) -> None:
-    print(f"| {' | '.join(map(str, cells))} |", flush=True)
-
-
-def header(*cells: str) -> None:
-    print()
-    row(*cells)
-    row(*["---"] * len(cells))
 
 
 def meaningless(tag: str) -> str:

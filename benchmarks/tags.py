@@ -11,14 +11,14 @@ import resource
 import subprocess
 import sys
 import tempfile
-import time
-import timeit
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
 
 import numpy as np
 from generated import Generated
+from measure import header, seconds, timed
 from scipy.sparse import csr_array, diags_array
 from scipy.sparse.linalg import cg, spsolve
 from sklearn.neighbors import NearestNeighbors
@@ -41,16 +41,12 @@ def built(folder: Path, workspace: str, *overrides: str) -> tagscout.Library:
     return tagscout.Library(workspace)
 
 
-def seconds(work: Callable[[], object], repeat: int = 5) -> float:
-    return median(timeit.repeat(work, number=1, repeat=repeat))
-
-
 def run_and_calls(folder: Path, workspace: str) -> None:
     library, vectors = built(folder, workspace), unit(np.load(folder / "vectors.npy"))
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20
     stages = {stage: library.last_run.report["computed"][stage] for stage in STAGES}
-    brute = seconds(lambda: NearestNeighbors(n_neighbors=10, algorithm="brute").fit(vectors).kneighbors(), 3)
-    print(f"\n| {folder.name} | seconds | × scikit-learn's exact neighbours |\n|---|---|---|")
+    brute = seconds(lambda: NearestNeighbors(n_neighbors=10, algorithm="brute").fit(vectors).kneighbors(), 3, median)
+    header(folder.name, "seconds", "× scikit-learn's exact neighbours")
     for name, took in {"scikit-learn": brute, **stages, "together": sum(stages.values())}.items():
         print(f"| {name} | {took:.2f} | {took / brute:.1f} |")
     print(f"\nThe whole run's peak memory: {peak:.2f} GB")
@@ -66,9 +62,10 @@ def run_and_calls(folder: Path, workspace: str) -> None:
         "suggest": (library.suggest, photos),
         "audit": (library.audit, [100]),
     }
-    print("\n| warm call | median ms |\n|---|---|")
+    header("warm call", "median ms")
     for name, (call, inputs) in calls.items():
-        print(f"| {name} | {1000 * median(seconds(lambda c=call, i=given: c(i), 3) for given in inputs):.2f} |")
+        took = median(seconds(partial(call, given), 3, median) for given in inputs)
+        print(f"| {name} | {1000 * took:.2f} |")
 
 
 def system(problem: Problem) -> System:
@@ -92,15 +89,15 @@ SOLVERS: dict[str, Callable[[Problem], Floats]] = {
 
 
 def solved(name: str, workspace: str) -> tuple[float, float]:
-    problem, start = tagscout.Library(workspace).tagging.problem, time.perf_counter()
-    w = SOLVERS[name](problem)
-    return time.perf_counter() - start, system(problem).objective(w, problem.initial)
+    problem = tagscout.Library(workspace).tagging.problem
+    took, w = timed(SOLVERS[name], problem)
+    return took, system(problem).objective(w, problem.initial)
 
 
 def solvers(size: int, limit: float, workspace: str) -> None:
     Generated(size).write(folder := Path(workspace, "photos"))
     pairs = len(built(folder, workspace, "prior=uniform", "ranker=typed").tagging.problem.initial)
-    print(f"\n| eq. 6, {size:,} photos, {pairs:,} pairs | seconds | × tagscout's | objective |\n|---|---|---|---|")
+    header(f"eq. 6, {size:,} photos, {pairs:,} pairs", "seconds", "× tagscout's", "objective")
     ours = None
     for name in SOLVERS:
         with multiprocessing.get_context("spawn").Pool(1) as pool:  # leaving it stops a solver that is still at work
