@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import re
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -42,8 +43,8 @@ def next_time(cron: str, timezone: str) -> datetime:
 
 def name_for(flow: str, parameters: dict[str, Any]) -> str:
     """The same job gets the same name, so saving it again changes its times instead of doubling it."""
-    stem = "".join(letter if letter.isalnum() else "-" for letter in Path(parameters["source"]).stem[:40])
-    return f"{flow}-{stem}-{_digest(parameters)[:4]}"
+    words = re.findall(r"\w+", Path(parameters["source"]).stem[:40])
+    return "-".join([flow, *words, _digest(parameters)[:4]])
 
 
 def save(

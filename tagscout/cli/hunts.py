@@ -21,6 +21,7 @@ Name = Annotated[str, typer.Argument(metavar="NAME", help="The hunt's name.", sh
 Worker = Annotated[str | None, typer.Option(metavar="NAME", help="Who answers, where there are several people.")]
 Texts = list[str] | None
 
+COLUMNS = ["name", "status", "budget", "answered", "confirmed", "results", "examples", "note"]
 NOTHING_TO_ASK = "Nothing is left to ask: other workers hold the remaining questions, or every candidate is answered."
 
 
@@ -96,7 +97,7 @@ def hunts(
     if name is None:
         if tag is not None or graphml or part is not Part.status:
             raise UserError("--show, --tag and --graphml are about one hunt. Name it: tagscout hunts NAME ...")
-        show(rows := [hunt.summary() for hunt in library.hunts()], form)
+        show(rows := [hunt.summary() for hunt in library.hunts()], form, COLUMNS)
         if not rows:
             say("There are no hunts yet. Start one: tagscout find NAME --example PHOTO")
         return

@@ -25,3 +25,14 @@ def test_data_is_utf8_in_any_locale(build, cli, tmp_path, monkeypatch):
         cli("tags", "--format", "json", "--workspace", library.store.root)
     [row] = json.loads(stdout.buffer.getvalue())
     assert (row["id"], row["tag"]) == ("Köln", "日本")
+
+
+def test_version(cli):
+    code, out, _ = cli("--version")
+    assert code == 0
+    assert re.match(r"tagscout \d+\.\d+", out)
+
+
+def test_a_csv_of_no_hunts_has_its_header(build, cli, tmp_path):
+    workspace = build(tmp_path, [{"id": "a"}]).store.root
+    assert cli("hunts", "--format", "csv", "--workspace", workspace)[1].startswith("name,status,")
