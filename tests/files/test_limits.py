@@ -12,6 +12,9 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
+from tagscout.core.errors import UserError
+from tagscout.plugins.reader.tables import read_table
+
 CAPPED = """
 import json, resource, sys
 from pathlib import Path
@@ -95,3 +98,10 @@ def refusals(tmp_path_factory, make):
 )
 def test_a_file_past_a_limit_is_refused_under_a_memory_cap(refusals, name, limit):
     assert limit in refusals[name]
+
+
+def test_a_text_that_parquet_stores_once_counts_each_time(tmp_path, monkeypatch):
+    monkeypatch.setattr("tagscout.plugins.reader.tables.parquet.MOST_UNPACKED_BYTES", 100_000)
+    pyarrow.parquet.write_table(pa.table({"id": ["x" * 1000] * 1000}), tmp_path / "a.parquet")
+    with pytest.raises(UserError, match="unpacks"):
+        read_table(tmp_path / "a.parquet", {"id": []})

@@ -1,10 +1,13 @@
 """Parquet."""
 
+from pathlib import Path
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 
 from tagscout.core.errors import UserError
-from tagscout.plugins.reader.tables.grid import TEXTS, Wanted
+from tagscout.plugins.reader.tables.grid import BATCH, TEXTS, Wanted
 
 MOST_UNPACKED_BYTES = 2 << 30
 MOST_ROWS = 20_000_000
@@ -15,15 +18,26 @@ def read_parquet(wanted: Wanted) -> pa.Table:
 
     try:
         with pyarrow.parquet.ParquetFile(wanted.path) as file:
-            names, about = wanted.names(file.schema_arrow.names), file.metadata
-            unpacked = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
-            if about.num_rows > MOST_ROWS or unpacked > MOST_UNPACKED_BYTES:
-                raise UserError(f"{wanted.path} has over {MOST_ROWS:,} rows or unpacks to over 2 GiB. Split it.")
-            table = file.read(list(set(names.values())))
+            names = wanted.names(file.schema_arrow.names)
+            table = _unpacked(wanted.path, file, list(set(names.values())))
         columns = {name: _plain(table[found]) for name, found in names.items()}
     except (pa.ArrowException, UnicodeError) as error:
         raise UserError(f"{wanted.path} is not a Parquet table of texts, numbers and lists ({error}).") from error
     return pa.table(columns | {"row": np.arange(len(table)) + 1})
+
+
+def _unpacked(path: Path, file: Any, columns: list[str]) -> pa.Table:
+    """Counted as it is read, too: the file's own sizes take a text that is repeated only once."""
+    too_large = UserError(f"{path} has over {MOST_ROWS:,} rows or unpacks to over 2 GiB. Split it.")
+    about, batches, size = file.metadata, [], 0
+    stated = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
+    if about.num_rows > MOST_ROWS or stated > MOST_UNPACKED_BYTES:
+        raise too_large
+    for batch in file.iter_batches(BATCH, columns=columns):
+        batches.append(batch)
+        if (size := size + batch.nbytes) > MOST_UNPACKED_BYTES:
+            raise too_large
+    return pa.Table.from_batches(batches) if batches else file.read(columns)
 
 
 def _plain(column: pa.ChunkedArray) -> pa.ChunkedArray:
