@@ -30,9 +30,9 @@ def follow(known: Sequence[Known], photos: pa.Table, same_source: bool = True, e
     hashes = pa.array([photo.pixels for photo in known if photo.pixels], pa.string())
     near = photos.select(["id", "pixels"]).filter(pc.field("id").isin(ids) | pc.field("pixels").isin(hashes))
     free: dict[str, str | None] = dict(zip(near["id"].to_pylist(), near["pixels"].to_pylist(), strict=True))
-    showing = defaultdict(list)
-    for name, pixels in free.items():
-        showing[pixels].append(name)
+    showing: defaultdict[str | None, list[str]] = defaultdict(list)
+    for shown, pixels in free.items():
+        showing[pixels].append(shown)
 
     def unchanged(photo: Known) -> list[str]:
         return [photo.id] if free.get(photo.id) == photo.pixels else []

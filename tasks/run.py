@@ -14,7 +14,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from tagscout.conf.compose import Plugin
-from tagscout.core.protocols.running import Spread
+from tagscout.core.protocols.running import Runner, Spread
 from tagscout.store import outputs, runs
 from tagscout.store.store import Store
 
@@ -54,7 +54,8 @@ class Run(ExitStack):
     @cached_property
     def spread(self) -> Spread:
         """The configured runner's workers, started when first needed."""
-        return self.enter_context(self._runner.build().start())
+        runner: Runner = self._runner.build()
+        return self.enter_context(runner.start())
 
     def previous(self, stage: str, kind: Any = None) -> Any:
         """The published run's output of a stage, or None, for the stage at work to start from."""
