@@ -13,6 +13,7 @@ from importlib.util import find_spec
 from itertools import product
 from math import prod
 from pathlib import Path
+from pkgutil import resolve_name
 from threading import Lock
 from types import UnionType
 from typing import Any, cast, get_type_hints
@@ -49,7 +50,7 @@ class Plugin:
         if not (module := str(self.spec.get("_target_")).rpartition(".")[0]):
             raise UserError(f"{self} names no class. Its YAML file needs a line such as: _target_: my_module.MyClass")
         try:
-            return _own_code(module) if module.startswith("tagscout.") else outside.load(module, self.folders)
+            return code_hash(module) if module.startswith("tagscout.") else outside.load(module, self.folders)
         except (ImportError, SyntaxError) as error:
             raise UserError(f"{self} cannot be imported: {error}. Mend it, or choose another {self.kind}.") from None
 
@@ -172,7 +173,7 @@ def _options(folder: Path) -> list[Path]:
 
 
 @cache
-def _own_code(module: str) -> str:
+def code_hash(module: str) -> str:
     """A hash of the module's whole folder, since our plugins of one kind share code."""
     if (spec := find_spec(module)) is None:
         raise ModuleNotFoundError(f"there is no module {module}")
@@ -225,15 +226,17 @@ def _unknown_key(overrides: Sequence[str], groups: Collection[str], folders: Seq
 
 @lru_cache(maxsize=64)  # plugins are immutable, and some hold a model
 def _instantiate(label: str, spec_json: str, _code: str) -> Any:
-    from hydra.errors import InstantiationException
-    from hydra.utils import get_object, instantiate
-
-    spec = json.loads(spec_json)
+    parameters = json.loads(spec_json)
     try:
-        _check_types(label, get_object(spec["_target_"]), spec)
-        return instantiate(spec, _convert_="all")
-    except (InstantiationException, ImportError) as error:
-        cause = error.__cause__ or error
+        target = resolve_name(parameters.pop("_target_"))
+        _check_types(label, target, parameters)
+        if '"_target_"' in json.dumps(parameters):  # only nested plugins are worth Hydra's import, a fifth of a search
+            from hydra.utils import instantiate
+
+            parameters = instantiate(parameters, _convert_="all")
+        return target(**parameters)
+    except Exception as error:
+        cause = error if isinstance(error, UserError) else error.__cause__ or error
         raise cause if isinstance(cause, UserError) else UserError(f"{label} cannot be built: {cause}") from None
 
 

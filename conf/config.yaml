@@ -40,6 +40,7 @@ evaluation:
   seed: 0
   photos: null  # use a random sample of this many
   hidden: 0.2  # share of typed tags hidden where there is no truth file
+  encoding: null  # of --truth and --hunts, if not UTF-8, UTF-16 or Windows-1252
 
 hunts:  # those that evaluate simulates
   budget: null  # null: as --hunts says, else 10

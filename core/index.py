@@ -52,6 +52,11 @@ class Index:
         """What an extractor returned, treated as the collection's own vectors were."""
         return standardised(embedded, self.standard)
 
+    def mean_squared_distance(self) -> float:
+        """Over all pairs of photos, which for unit vectors is 2 − 2‖their mean‖²."""
+        mean = self.vectors.sum(axis=0, dtype=np.float64) / max(1, self.present.sum())
+        return max(2 - 2 * float(mean @ mean), 1e-4)  # rounding must not part identical photos
+
     def nearest(self, queries: Floats, k: int) -> Neighbours:
         """The k photos with the largest product with each query, which need not have length 1."""
         queries, found = np.asarray(queries, np.float32), Neighbours.none(len(queries), k)

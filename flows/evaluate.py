@@ -51,7 +51,7 @@ def evaluate_flow(
             if settings:
                 log.info("Scoring %s", " ".join(map("=".join, settings.items())))
             inputs = pipeline.read(run, config, Path(vectors) if vectors else None)
-            labels = Labels.read(truth, hunts, _ids(run, inputs))
+            labels = Labels.read(truth, hunts, _ids(run, inputs), config["evaluation"]["encoding"])
             if config["evaluation"]["photos"] is not None:
                 inputs = _sampled(run, config, inputs)
                 labels = labels.within(_ids(run, inputs))

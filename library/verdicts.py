@@ -12,7 +12,7 @@ from tagscout.core.verdicts import Action, Decisions, Verdict
 from tagscout.library.tags import Tagging
 from tagscout.store.verdicts import Entry
 
-Verdicts: TypeAlias = Iterable[Verdict] | Path | str  # or a file of them
+Verdicts: TypeAlias = Iterable[Verdict] | Path | str | dict[str, Verdict]  # or a file of them, perhaps read already
 
 MOST_ROWS, LONGEST_TAG = 1_000_000, 1000
 COLUMNS = {
@@ -26,11 +26,11 @@ WORDS |= {"accepted": "accept", "keep": "accept", "add": "accept", "rejected": "
 YES, NO = ("yes", "y", "true", "1"), ("no", "n", "false", "0")
 
 
-def read_verdicts(path: Path | str) -> dict[str, Verdict]:
+def read_verdicts(path: Path | str, encoding: str | None = None) -> dict[str, Verdict]:
     """A file's verdicts, by where each stands. A row without one is undecided, as most rows of an audit are."""
     from tagscout.plugins.reader.tables import read_table
 
-    table, verdicts = read_table(path, COLUMNS | {"kind": ()}, ["tag", "verdict"]), {}
+    table, verdicts = read_table(path, COLUMNS | {"kind": ()}, ["tag", "verdict"], encoding), {}
     if len(table) > MOST_ROWS:
         raise UserError(f"{path} has more than {MOST_ROWS:,} rows. Split it.")
     for row in table.to_pylist():
@@ -114,6 +114,8 @@ def placed(verdicts: Verdicts) -> dict[str, Verdict]:
     """A file's verdicts or a caller's, by where each stands."""
     if isinstance(verdicts, Path | str):
         return read_verdicts(verdicts)
+    if isinstance(verdicts, dict):
+        return verdicts
     verdicts = list(verdicts)
     return {f"Verdict {at}" if len(verdicts) > 1 else "": verdict for at, verdict in enumerate(verdicts, 1)}
 

@@ -19,9 +19,9 @@ class Labels:
     hunts: list[dict[str, Any]] | None
 
     @classmethod
-    def read(cls, truth: str | None, hunts: str | None, ids: Collection[str]) -> Self:
-        labelled = read_truth(Path(truth), ids) if truth else None
-        return cls(labelled, read_hunts(Path(hunts), ids, labelled) if hunts and labelled else None)
+    def read(cls, truth: str | None, hunts: str | None, ids: Collection[str], encoding: str | None) -> Self:
+        labelled = read_truth(Path(truth), ids, encoding) if truth else None
+        return cls(labelled, read_hunts(Path(hunts), ids, labelled, encoding) if hunts and labelled else None)
 
     def within(self, ids: Collection[str]) -> "Labels":
         """What is left in a sample of the photos."""
@@ -31,10 +31,10 @@ class Labels:
         )
 
 
-def read_truth(path: Path, ids: Collection[str]) -> dict[str, list[str]]:
+def read_truth(path: Path, ids: Collection[str], encoding: str | None) -> dict[str, list[str]]:
     """Each entity's photos, from rows of `id,entity`."""
     truth = defaultdict(set)
-    for row in read_table(path, TRUTH_COLUMNS, ("id", "entity")).to_pylist():
+    for row in read_table(path, TRUTH_COLUMNS, ("id", "entity"), encoding).to_pylist():
         if row["entity"]:
             truth[row["entity"]].add(_photo(path, row, "id", ids))
     if not truth:
@@ -42,10 +42,12 @@ def read_truth(path: Path, ids: Collection[str]) -> dict[str, list[str]]:
     return {entity: sorted(photos) for entity, photos in sorted(truth.items())}
 
 
-def read_hunts(path: Path, ids: Collection[str], truth: dict[str, list[str]]) -> list[dict[str, Any]]:
+def read_hunts(
+    path: Path, ids: Collection[str], truth: dict[str, list[str]], encoding: str | None
+) -> list[dict[str, Any]]:
     """Rows of `entity,example,budget,results`; the last two may be absent."""
     hunts = []
-    for row in read_table(path, HUNT_COLUMNS, ("entity", "example")).to_pylist():
+    for row in read_table(path, HUNT_COLUMNS, ("entity", "example"), encoding).to_pylist():
         if row["entity"] not in truth:
             raise UserError(f"{path}, row {row['row']}: {unknown('entity', row['entity'] or '', truth)}")
         counts = {name: _count(path, row, name) for name in ("budget", "results")}

@@ -1,24 +1,23 @@
 """Turns a plain function into a cached Prefect task over the store."""
 
 import hashlib
-import inspect
 import json
 import time
 from collections.abc import Callable
 from functools import partial
-from importlib.metadata import version
 from itertools import chain
 from typing import Any, get_type_hints
 
 from prefect import Task, get_run_logger
 
-from tagscout.conf.compose import Plugin
+from tagscout.conf.compose import Plugin, code_hash
 from tagscout.store import outputs
 from tagscout.store.outputs import Key
 from tagscout.tasks.checks import check
 from tagscout.tasks.run import Run
 
-VERSION = version("tagscout")
+# An upgrade may change any code that stages call, so it computes them again. Embedded pictures are kept apart.
+CODE = [code_hash(f"tagscout.{layer}") for layer in ("core", "library", "tasks")]
 
 
 def stage(function: Callable[..., Any]) -> Callable[..., Key]:
@@ -29,7 +28,6 @@ def stage(function: Callable[..., Any]) -> Callable[..., Key]:
     and the inputs, except those whose name begins with an underscore.
     """
     name, hints = function.__name__, get_type_hints(function)
-    code = inspect.getsource(inspect.getmodule(function) or function)
 
     def resolve(run: Run, parameter: str, value: Any) -> Any:
         if isinstance(value, Plugin):
@@ -66,7 +64,7 @@ def stage(function: Callable[..., Any]) -> Callable[..., Key]:
 
     def call(run: Run, **inputs: Any) -> Key:
         hashed = {parameter: value for parameter, value in inputs.items() if not parameter.startswith("_")}
-        recipe = json.dumps([VERSION, code, hashed], sort_keys=True, default=Plugin.fingerprint)
+        recipe = json.dumps([CODE, hashed], sort_keys=True, default=Plugin.fingerprint)
         key = Key(f"{name}-{hashlib.sha256(recipe.encode()).hexdigest()[:20]}")
         parts = chain(inputs.items(), *(value.items() for value in inputs.values() if isinstance(value, dict)))
         upstream = {parameter: value for parameter, value in parts if isinstance(value, Key)}

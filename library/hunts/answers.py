@@ -24,14 +24,16 @@ WORDS: dict[Said, tuple[str, ...]] = {
 _MEANINGS = {word: said for said, words in WORDS.items() for word in words}
 
 
-def read_answers(path: Path, snapshot: Snapshot, hunt: str, worker: str | None = None) -> list[Answer]:
+def read_answers(
+    path: Path, snapshot: Snapshot, hunt: str, worker: str | None = None, encoding: str | None = None
+) -> list[Answer]:
     """The answers in a table or a Label Studio export. Rows without an answer are passed over; a bad row refuses all.
 
     `worker` gave those that name no worker.
     """
     rows = read_export(path) if path.suffix.lower() == ".json" else None
     answers = []
-    for row in read_table(path, COLUMNS, ("photo", "answer")).to_pylist() if rows is None else rows:
+    for row in read_table(path, COLUMNS, ("photo", "answer"), encoding).to_pylist() if rows is None else rows:
         try:
             if row["hunt"] not in (None, hunt):
                 raise UserError(f"This answer is for the hunt {row['hunt']!r}, not {hunt!r}. Name that hunt.")

@@ -14,7 +14,7 @@ from tagscout.plugins.kernel.edges import NeighbourKernel
 class Gaussian(NeighbourKernel):
     """exp(-‖xᵢ - xⱼ‖² / σ²) between near neighbours (Zhuang and Hoi, eq. 9). Costs O(nd + nk).
 
-    Without `sigma`, σ² is the mean squared distance over all pairs, which for unit vectors is 2 - 2‖mean‖².
+    Without `sigma`, σ² is the mean squared distance over all pairs.
     """
 
     sigma: float | None = None
@@ -24,9 +24,5 @@ class Gaussian(NeighbourKernel):
         check_positive("kernel.sigma", self.sigma, nullable=True)
 
     def weigh(self, looks: Looks, cosines: Sparse) -> Floats:
-        if self.sigma is None:
-            mean = looks.index.vectors.sum(axis=0, dtype=np.float64) / max(1, looks.index.present.sum())
-            bandwidth = max(2 - 2 * float(mean @ mean), 1e-4)  # rounding must not part identical photos
-        else:
-            bandwidth = self.sigma**2
+        bandwidth = looks.index.mean_squared_distance() if self.sigma is None else self.sigma**2
         return np.exp(-np.maximum(2 - 2 * cosines.data, 0) / bandwidth)

@@ -8,7 +8,7 @@ from tagscout.core.arrays import lookup
 from tagscout.core.errors import check_whole
 from tagscout.core.protocols.running import Spread
 from tagscout.core.protocols.tags import Problem, Ranking
-from tagscout.plugins.ranker.nearby import by_tag_count, check_walk, mean_squared_distance, nearest, scaled, walk
+from tagscout.plugins.ranker.nearby import by_tag_count, check_walk, nearest, scaled, walk
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Ciar:
 
     def rank(self, problem: Problem, spread: Spread) -> Ranking:
         tags, near = problem.collection.tags, nearest(problem, self.k)
-        width = self.bandwidth * mean_squared_distance(problem.index)
+        width = self.bandwidth * problem.index.mean_squared_distance()
         scores = np.zeros(tags.nnz)
         for photos, pairs in by_tag_count(tags):
             similar = near.similarities[photos]

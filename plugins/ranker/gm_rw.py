@@ -11,7 +11,7 @@ from tagscout.core.errors import UserError, check_number, check_whole
 from tagscout.core.index import Index
 from tagscout.core.protocols.running import Spread
 from tagscout.core.protocols.tags import Problem, Ranking
-from tagscout.plugins.ranker.nearby import by_tag_count, check_walk, mean_squared_distance, scaled, walk
+from tagscout.plugins.ranker.nearby import by_tag_count, check_walk, scaled, walk
 
 MOST_BYTES = 8e9
 PRODUCTS_A_SECOND = 3e7  # of two photos' vectors, with their bookkeeping; only for the estimate
@@ -45,7 +45,7 @@ class GmRw:
         tags, vectors = problem.collection.tags, problem.index.vectors
         carriers = with_data(tags, np.arange(tags.nnz)).T.tocsr()
         _announce(np.square(np.diff(carriers.indptr), dtype=float).sum(), 4 * tags.nnz * vectors.shape[1])
-        spacing = mean_squared_distance(problem.index)
+        spacing = problem.index.mean_squared_distance()
         density, centres = np.zeros(tags.nnz), np.zeros((tags.nnz, vectors.shape[1]), np.float32)
         for start, end in zip(carriers.indptr, carriers.indptr[1:], strict=False):
             seen = start + np.flatnonzero(problem.index.present[carriers.indices[start:end]])

@@ -6,7 +6,7 @@ import numpy as np
 
 from tagscout.core.arrays import Floats, Ints, Sparse
 from tagscout.core.errors import UserError, check_positive
-from tagscout.core.index import Index, Neighbours
+from tagscout.core.index import Neighbours
 from tagscout.core.protocols.tags import Problem
 
 PAIRS_AT_ONCE = 1 << 14
@@ -18,12 +18,6 @@ def nearest(problem: Problem, k: int) -> Neighbours:
     if k > known.photos.shape[1]:
         return problem.index.neighbours(k)
     return Neighbours(known.photos[:, :k], known.similarities[:, :k])
-
-
-def mean_squared_distance(index: Index) -> float:
-    """Over all pairs of unit vectors: 2 − 2‖their mean‖²."""
-    mean = index.vectors.sum(axis=0, dtype=np.float64) / max(1, index.present.sum())
-    return max(float(2 - 2 * mean @ mean), 1e-6)
 
 
 def check_walk(bandwidth: float, damping: float) -> None:

@@ -1,14 +1,16 @@
 """TW-TV, solved exactly."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from tagscout.core.arrays import Floats, Ints, rows_of, with_data
+from tagscout.core.arrays import Floats, Ints, Sparse, rows_of, with_data
 from tagscout.core.errors import check_number, check_whole
 from tagscout.core.graphs import System, kept, normalised, within
 from tagscout.core.protocols.running import Spread
 from tagscout.core.protocols.tags import Problem, Ranking
+from tagscout.plugins.ranker.clusters import Part, by_cluster
 from tagscout.plugins.ranker.support import Support, choose
 
 MOST_LAMBDA = 1000  # beyond it, single precision no longer solves the system
@@ -42,7 +44,11 @@ class TwTv:
         tag_graph = kept(tag_graph, common[rows_of(tag_graph)] & common[tag_graph.indices])
         solved = common[tags.indices]
         w = np.asarray(problem.initial, np.float32) / (1 + sum(lambdas))  # what a pair gets without support
-        w[solved] = System.of(kept(tags, solved), photo_graph, tag_graph, *lambdas).solve(problem.initial[solved])
+        initial, solve = kept(with_data(tags, problem.initial), solved), partial(_solve, tag_graph, lambdas)
+        if self.by_cluster:
+            w[solved] = by_cluster(solve, initial, photo_graph, problem.clusters, spread)
+        else:
+            w[solved] = solve((initial, photo_graph))
 
         photo_graph, tag_graph = normalised(photo_graph), normalised(tag_graph)
         support = vars(Support(photo_graph, tag_graph, 1 - tag_graph.diagonal()))
@@ -54,6 +60,11 @@ class TwTv:
         lambda_x, lambda_t = learned["lambdas"]
         w = with_data(problem.collection.tags, learned["w"])
         return _score(Support(**learned["support"]).extend(w, lambda_x, lambda_t, t, photos, tags), learned)
+
+
+def _solve(tag_graph: Sparse, lambdas: tuple[float, float], part: Part) -> Floats:
+    initial, photo_graph = part
+    return System.of(initial, photo_graph, tag_graph, *lambdas).solve(initial.data)
 
 
 def _score(w: Floats, learned: dict) -> Floats:

@@ -5,11 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from tagscout.core.arrays import Floats, Sparse, rows_of, with_data
+from tagscout.core.arrays import Floats, rows_of, with_data
 from tagscout.core.errors import UserError, check_number, check_whole
 from tagscout.core.graphs import laplacian
 from tagscout.core.protocols.running import Spread
 from tagscout.core.protocols.tags import Problem, Ranking, TagKernel
+from tagscout.plugins.ranker.clusters import Part, by_cluster
 
 MOST_TAGS = 8000  # in one cluster: the series is a dense matrix of this side
 TOLERANCE = 1e-5  # the largest change in a sweep that counts as converged
@@ -39,17 +40,14 @@ class TwTvDescent:
         check_whole("ranker.seed", self.seed, 0)
 
     def rank(self, problem: Problem, spread: Spread) -> Ranking:
-        tags = problem.collection.tags
-        initial, pairs = with_data(tags, problem.initial), with_data(tags, np.arange(tags.nnz))
-        order = np.argsort(problem.clusters, kind="stable")
-        groups = np.split(order, np.flatnonzero(np.diff(problem.clusters[order])) + 1)
-        parts = ((initial[photos], problem.photo_graph[photos][:, photos]) for photos in groups)
-        w = np.zeros(tags.nnz, np.float32)
-        for photos, solved in zip(groups, spread(partial(self.descend, problem.tag_kernel), parts), strict=True):
-            w[pairs[photos].data] = solved
+        initial, descend = (
+            with_data(problem.collection.tags, problem.initial),
+            partial(self.descend, problem.tag_kernel),
+        )
+        w = by_cluster(descend, initial, problem.photo_graph, problem.clusters, spread)
         return Ranking(w / w.max(initial=1), {"lambda_x": self.lambda_x, "lambda_t": self.lambda_t})
 
-    def descend(self, tag_kernel: TagKernel, part: tuple[Sparse, Sparse]) -> Floats:
+    def descend(self, tag_kernel: TagKernel, part: Part) -> Floats:
         """W's entries for one cluster, from its T and Sˣ."""
         initial, photo_graph = part
         used, tags = np.unique(initial.indices, return_inverse=True)

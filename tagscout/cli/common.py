@@ -28,6 +28,9 @@ Workspace = Annotated[
         metavar="DIR", envvar="TAGSCOUT_WORKSPACE", help="Where results are kept.", show_default="./.tagscout"
     ),
 ]
+Encoding = Annotated[
+    str | None, typer.Option(metavar="NAME", help="FILE's encoding, if not UTF-8, UTF-16 or Windows-1252.")
+]
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the rows.")]
 Overrides = Annotated[
     list[str] | None,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tagscout.cli.common import Format, FormatOption, Workspace, open_library, say, show
+from tagscout.cli.common import Encoding, Format, FormatOption, Workspace, open_library, say, show
 from tagscout.core.errors import UserError
 
 if TYPE_CHECKING:
@@ -160,6 +160,7 @@ def answer(
     unsure: Annotated[Texts, typer.Option(metavar="PHOTO", help="Can't tell.")] = None,
     undo: Annotated[Texts, typer.Option(metavar="PHOTO", help="Withdraw the answer on this photo.")] = None,
     worker: Worker = None,
+    encoding: Encoding = None,
     workspace: Workspace = None,
 ) -> None:
     """Take answers in, all or none. A worker's later answer on a photo replaces their earlier one at no cost."""
@@ -170,7 +171,7 @@ def answer(
     hunt = library.hunt(name)
     if not (file or yes or no or unsure or undo):
         raise UserError("There are no answers. Give a FILE, or --yes, --no, --unsure or --undo with a photo.")
-    answers = read_answers(file, library.snapshot, name.strip(), worker) if file else []
+    answers = read_answers(file, library.snapshot, name.strip(), worker, encoding) if file else []
     given: dict[Said, Texts] = {"yes": yes, "no": no, "unsure": unsure, "withdrawn": undo}
     answers += [Answer(photo, worker or LONE_WORKER, said) for said, photos in given.items() for photo in photos or []]
     changed = hunt.take(answers)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from tagscout.cli.common import Format, FormatOption, Workspace, open_library, say, show
+from tagscout.cli.common import Encoding, Format, FormatOption, Workspace, open_library, say, show
 from tagscout.core.errors import UserError
 
 commands = typer.Typer()
@@ -108,6 +108,7 @@ def verdict(
     reject: Annotated[Two, typer.Option(metavar="PHOTO TAG", help="The tag does not belong there.")] = None,
     merge: Annotated[Two, typer.Option(metavar="TAG INTO", help="Treat the first tag as the second.")] = None,
     undo: Annotated[bool, typer.Option("--undo", help="Take these verdicts back; alone, the last ones given.")] = False,
+    encoding: Encoding = None,
     form: FormatOption = Format.table,
     workspace: Workspace = None,
 ) -> None:
@@ -116,6 +117,7 @@ def verdict(
     A verdict shows at once, survives later runs, and teaches the next one. The source is never changed.
     """
     from tagscout.core.verdicts import Verdict
+    from tagscout.library.verdicts import Verdicts, read_verdicts
 
     given = [Verdict("accept", accept[1], accept[0])] if accept else []
     given += [Verdict("reject", reject[1], reject[0])] if reject else []
@@ -123,10 +125,11 @@ def verdict(
     if file and given:
         raise UserError("Give a FILE or --accept, --reject and --merge, not both.")
     library = open_library(workspace)
+    verdicts: Verdicts = read_verdicts(file, encoding) if file else given
     if undo:
-        say(f"Undid: {_tally(library.undo(file or given or None))}.")
-    elif file or given:
-        done = library.decide(file or given)
+        say(f"Undid: {_tally(library.undo(verdicts or None))}.")
+    elif verdicts:
+        done = library.decide(verdicts)
         say(f"Recorded: {_tally(done)}. To take it back: tagscout verdict --undo" if done else "That is so already.")
     else:
         rows = (

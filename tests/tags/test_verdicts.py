@@ -131,3 +131,9 @@ def test_a_file_with_one_bad_row_is_refused_whole(library, cli, tmp_path, row, m
     code, _, err = cli("verdict", tmp_path / "v.csv", "--workspace", library.store.root)
     assert code == 2 and "row 3" in err and message in err
     assert library.verdicts() == []
+
+
+def test_a_file_in_another_encoding(library, cli, tmp_path):
+    (tmp_path / "v.csv").write_text("id,tag,verdict\np001,кошка,accept\n", encoding="cp1251")
+    assert cli("verdict", tmp_path / "v.csv", "--encoding", "cp1251", "--workspace", library.store.root)[0] == 0
+    assert "кошка" in [entry.tag for entry in library.tags("p001")]

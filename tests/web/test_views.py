@@ -27,6 +27,7 @@ def test_an_empty_workspace_fills_without_a_restart_and_metadata_stands_in_for_p
     rows = [{"id": f"p{n}", "title": f"Bridge {n}", "owner": "archive", "taken_at": "2001-02-03"} for n in range(6)]
     library = build(tmp_path, rows[:4])
     library.find(["p0"], name="bridge")
+    assert "another" in client.post("/hunt/invite?name=bridge", json={"worker": "me"}).text  # the owner's own name
     keys.invite(library.store, "bridge", "helper")
     worker = f"/work/{keys.invitations(library.store)[0].key}"
     for path in ("/", "/group?number=1", "/search", "/photo?id=p0", "/hunts/new?photo=p0", "/hunt?name=bridge", worker):

@@ -38,7 +38,7 @@ def read_utf8(path: Path, encoding: str | None) -> bytes:
         pass
     raise UserError(
         f"{path} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. Save it as CSV in UTF-8, "
-        "or name a source's encoding, as in reader.table.encoding=cp1251."
+        "or name its encoding: reader.table.encoding=cp1251 for a source, evaluation.encoding or --encoding for others."
     )
 
 

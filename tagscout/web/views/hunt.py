@@ -10,7 +10,7 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 
 from tagscout.core.answers import LONE_WORKER, LONGEST_NOTE, Answer, check_name
-from tagscout.core.errors import unknown
+from tagscout.core.errors import UserError, unknown
 from tagscout.core.text import counted
 from tagscout.library.overview import cards
 from tagscout.store import keys
@@ -136,7 +136,9 @@ def workers(site: Here, request: Request, name: str) -> Response:
 
 @routes.post("/invite")
 def invite(site: Here, name: str, who: Worker) -> dict[str, str]:
-    keys.invite(site.store, str(site.library.hunt(name).name), check_name("worker", who.worker))
+    if (worker := check_name("worker", who.worker)) == LONE_WORKER:
+        raise UserError(f"Your own answers go by the name {LONE_WORKER!r}. Give this worker another.")
+    keys.invite(site.store, str(site.library.hunt(name).name), worker)
     return {}
 
 
