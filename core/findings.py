@@ -85,14 +85,14 @@ def _proposed(problem: Problem, judged: Bools, guess: Guess) -> Sparse:
     tags, parts = problem.collection.tags, []
     rarity = np.log1p(tags.shape[0] / np.bincount(tags.indices, minlength=tags.shape[1]).clip(1)).astype(np.float32)
     offered = kept(with_data(tags, rarity[tags.indices]), judged[tags.indices])
-    for photos in blocks(np.arange(tags.shape[0]), PHOTOS_AT_ONCE):
+    for photos in blocks(problem.index.tour, PHOTOS_AT_ONCE):
         near = problem.neighbours.photos[photos, :VOTERS]
         rows, places = np.nonzero(near >= 0)
         voters = csr_array((np.ones(len(rows), np.float32), (rows, near[rows, places])), (len(photos), tags.shape[0]))
         votes = voters @ offered
         votes = strongest(kept(votes, lookup(ones(tags[photos]), rows_of(votes), votes.indices) == 0), PROPOSED)
         parts.append(with_data(votes, guess(photos[rows_of(votes)], votes.indices).astype(np.float32)))
-    return vstack(parts, format="csr")
+    return vstack(parts, format="csr")[problem.index.turns]
 
 
 def _variants(problem: Problem, judged: Bools, usual: Floats, by_looks: Guess) -> Ints:

@@ -85,6 +85,20 @@ class Index:
         return found
 
     @cached_property
+    def tour(self) -> Ints:
+        """All photos, cell by cell. Work that reads their neighbours' rows in this order finds them still in cache."""
+        if self.cells is None:
+            return np.arange(len(self.present))
+        return np.r_[self.cells.members.indices, np.flatnonzero(~self.present)]
+
+    @cached_property
+    def turns(self) -> Ints:
+        """Each photo's place in the `tour`."""
+        turns = np.empty(len(self.present), np.int32)
+        turns[self.tour] = np.arange(len(turns))
+        return turns
+
+    @cached_property
     def _photos(self) -> Ints:
         return np.flatnonzero(self.present)
 

@@ -13,6 +13,8 @@ from tagscout.store.outputs import Key
 from tagscout.tasks import features, hunts, ingest, looks, tags
 from tagscout.tasks.run import Run
 
+SEEN = ("collection", "features", "index", "neighbours")  # by the methods that learn
+
 
 def read(run: Run, config: Config, vectors: Path | None) -> dict[str, Key]:
     """The photos, and a vector for each."""
@@ -43,7 +45,7 @@ def analyse(run: Run, config: Config, inputs: dict[str, Key], decisions: Decisio
     keys["collection"] = ingest.collection(run, ingested=keys["ingest"], decisions=asdict(decisions))
     keys |= relate(run, config, keys["ingest"], keys["features"])
     keys |= rank_tags(run, config, keys, decisions)
-    seen = {name: keys[name] for name in ("collection", "features", "neighbours")}
+    seen = {name: keys[name] for name in SEEN}
     keys["probability"] = hunts.probability(run, method=config.plugin("probability"), **seen)
     return keys
 
@@ -75,7 +77,7 @@ def rank_tags(run: Run, config: Config, keys: dict[str, Key], decisions: Decisio
     texts = tags.tag_texts(
         run, extractor=extractor, collection=collection, features=keys["features"], **config["tag_texts"]
     )
-    seen = {name: keys[name] for name in ("collection", "features", "neighbours")} | {"texts": texts}
+    seen = {name: keys[name] for name in SEEN} | {"texts": texts}
     made = {"tag_texts": texts, "tag_graph": tags.tag_graph(run, kernel=kernel, collection=collection)}
     made["prior"] = tags.prior(run, method=method, **seen)
     problem = {"keys": {name: (keys | made)[name] for name in Problem.STAGES}, "tag_kernel": kernel, "prior": method}

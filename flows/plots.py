@@ -32,7 +32,7 @@ def _dots(name: str, rows: list[Row], swept: list[str]) -> Figure:
     figure, [axes] = _canvas(1, height=1.2 + 0.35 * len(rows))
     labels = [" ".join(row[key] for key in swept) for row in rows]
     axes.errorbar(_column(rows, "mean"), labels, xerr=_column(rows, "se"), fmt="o", capsize=3)
-    axes.set(xlabel=f"{name} ± standard error", ylabel=", ".join(swept), ylim=(len(rows) - 0.5, -0.5))
+    axes.set(xlabel=_label(name, rows), ylabel=", ".join(swept), ylim=(len(rows) - 0.5, -0.5))
     return figure
 
 
@@ -48,7 +48,7 @@ def _lines(name: str, rows: list[Row], along: str, swept: list[str]) -> Figure:
             axes.errorbar(x, _column(line, "mean"), _column(line, "se"), marker="o", capsize=3, label="".join(label))
             if x[0] > 0 and x[-1] > 50 * x[0]:
                 axes.set_xscale("log")
-        axes.set(xlabel=along, ylabel=f"{name} ± standard error", title=_named(zip(others[1:], title, strict=True)))
+        axes.set(xlabel=along, ylabel=_label(name, rows), title=_named(zip(others[1:], title, strict=True)))
     if others:
         grid[0].legend(title=others[0])
     return figure
@@ -86,6 +86,10 @@ def _grouped(rows: Iterable[Row], keys: Sequence[str]) -> dict[tuple[str, ...], 
 
 def _column(rows: list[Row], key: str) -> np.ndarray:
     return np.array([row[key] for row in rows], float)
+
+
+def _label(name: str, rows: list[Row]) -> str:
+    return name if all(row["se"] is None for row in rows) else f"{name} ± standard error"
 
 
 def _named(settings: Iterable[tuple[str, str]]) -> str:

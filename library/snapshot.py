@@ -52,7 +52,7 @@ class Snapshot:
     @property
     def embeds(self) -> bool:
         """Whether a new picture can be compared with the photos by its looks."""
-        return not self.keys["features"].startswith("given_features") and self.index.vectors.shape[1] > 0
+        return not self.output("features").get("given") and self.index.vectors.shape[1] > 0
 
     def embed(self, file: Path, box: tuple[int, int, int, int] | None = None) -> Floats:
         """The vector of any picture, or of a box of it, comparable with those of `index`."""

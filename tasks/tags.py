@@ -8,7 +8,7 @@ import numpy as np
 from tagscout.core.arrays import Sparse, best
 from tagscout.core.collection import Collection
 from tagscout.core.findings import Findings
-from tagscout.core.index import Index, Neighbours
+from tagscout.core.index import Index, Indexed, Neighbours
 from tagscout.core.protocols.looks import Extractor
 from tagscout.core.protocols.tags import Observed, Prior, Problem, Ranker, Ranking, TagKernel, TagTexts
 from tagscout.core.verdicts import Decisions
@@ -39,10 +39,16 @@ def tag_graph(run: Run, kernel: TagKernel, collection: Collection) -> Sparse:
 
 @stage
 def prior(
-    run: Run, method: Prior, collection: Collection, features: dict[str, Any], neighbours: Neighbours, texts: TagTexts
+    run: Run,
+    method: Prior,
+    collection: Collection,
+    features: dict[str, Any],
+    index: Indexed,
+    neighbours: Neighbours,
+    texts: TagTexts,
 ) -> dict[str, Any]:
     """Learn what each tag is worth on each photo, before the graphs."""
-    return dict(method.fit(Observed(collection, Index.of(features), neighbours, texts)))
+    return dict(method.fit(Observed(collection, Index.of(features, index.cells), neighbours, texts)))
 
 
 @stage

@@ -10,7 +10,7 @@ from typing import Any, Protocol, Self, runtime_checkable
 
 from tagscout.core.arrays import Floats, Ints, Sparse, State
 from tagscout.core.collection import Collection
-from tagscout.core.index import Index, Neighbours
+from tagscout.core.index import Index, Indexed, Neighbours
 from tagscout.core.protocols.running import Spread
 
 
@@ -68,16 +68,26 @@ class Problem(Observed):
     prior: Prior
     learned: State  # the prior's
 
-    STAGES = ("collection", "features", "neighbours", "tag_texts", "photo_graph", "tag_graph", "clusters", "prior")
+    STAGES = (
+        "collection",
+        "features",
+        "index",
+        "neighbours",
+        "tag_texts",
+        "photo_graph",
+        "tag_graph",
+        "clusters",
+        "prior",
+    )
 
     @classmethod
     def of(cls, output: Callable[[str, Any], Any], tag_kernel: TagKernel, prior: Prior) -> Self:
         """From what gives the output of each of `STAGES`, as a record of the type that it is asked for."""
-        kinds = {"collection": Collection, "neighbours": Neighbours, "tag_texts": TagTexts}
-        collection, features, neighbours, texts, photo_graph, tag_graph, clusters, learned = (
+        kinds = {"collection": Collection, "index": Indexed, "neighbours": Neighbours, "tag_texts": TagTexts}
+        collection, features, indexed, neighbours, texts, photo_graph, tag_graph, clusters, learned = (
             output(stage, kinds.get(stage)) for stage in cls.STAGES
         )
-        seen = collection, Index.of(features), neighbours, texts
+        seen = collection, Index.of(features, indexed.cells), neighbours, texts
         return cls(*seen, photo_graph, tag_graph, tag_kernel, clusters, prior, learned)
 
     @property

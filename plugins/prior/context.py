@@ -10,6 +10,7 @@ from tagscout.core.arrays import Floats, Ints, Sparse
 from tagscout.core.protocols.tags import Observed
 
 AT_ONCE = 2048  # photos or tags
+TOURED = 20_000  # pairs, from which it pays to take near photos together
 GATHERED = 64  # rows copied at once: they stay in the processor's cache
 
 
@@ -38,10 +39,12 @@ class Context:
 
     def by_block(self, seen: Observed, photos: Ints) -> Iterator[tuple[Ints, Ints, Ints, Floats]]:
         """Some pairs' photos, a block at a time: its pairs, their rows in it, its photos and their vectors."""
-        order = np.argsort(photos, kind="stable")
-        starts = np.flatnonzero(np.diff(photos[order], prepend=-1))
+        turns = seen.index.turns[photos] if len(photos) > TOURED else photos
+        order = np.argsort(turns, kind="stable")
+        starts = np.flatnonzero(np.diff(turns[order], prepend=-1))
         for pairs in np.split(order, starts[AT_ONCE::AT_ONCE]):
-            block, rows = np.unique(photos[pairs], return_inverse=True)
+            _, first, rows = np.unique(turns[pairs], return_index=True, return_inverse=True)
+            block = photos[pairs[first]]
             yield pairs, rows, block, self.vectors(seen, block)
 
     @property

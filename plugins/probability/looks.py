@@ -27,7 +27,9 @@ def learn_looks(index: Index, neighbours: Neighbours) -> State:
         centre, lens = _lens(index.vectors, sample, neighbours.photos[sample])
     state = {"centre": centre, "lens": lens}
     looks = np.vstack([pack(through(state, index.vectors[at : at + BLOCK])) for at in range(0, n, BLOCK)])
-    return state | {"looks": looks, "alike": diffuse(_graph(looks, neighbours.photos))}
+    # Numbered along the tour, a photo's neighbours lie near it in memory.
+    near = np.r_[index.turns, np.int32(-1)][neighbours.photos[index.tour]]
+    return state | {"looks": looks, "alike": diffuse(_graph(looks[index.tour], near))[index.turns]}
 
 
 def through(state: State, vectors: Floats) -> Floats:

@@ -64,3 +64,19 @@ def test_row_order_changes_no_score(run, build, tmp_path):
     (other := tmp_path / "other").mkdir()
     rows = [{"id": f"p{i}", "tags": typed[f"p{i}"]} for i in order]
     assert scores(build(other, rows, np.load(tmp_path / "vectors.npy")[order])) == scores(run.first)
+
+
+def test_the_order_of_work_changes_no_score(build, tmp_path, monkeypatch):
+    """With cells that find every neighbour, photos are visited cell by cell, and all else must stay as it is."""
+    monkeypatch.setattr("tagscout.plugins.prior.context.TOURED", 0)
+    rng = np.random.default_rng(0)
+    shows = rng.integers(4, size=120)
+    rows = [{"id": f"p{i}", "tags": f"tag{kind}" * (i % 5 > 0)} for i, kind in enumerate(shows)]
+    vectors = (np.eye(8)[shows] + rng.normal(0, 0.2, (120, 8))) * (np.arange(120) != 7)[:, None]
+    exact = build(tmp_path, rows, vectors).snapshot
+    toured = build(tmp_path, rows, vectors, ["neighbours.approximate_from=0"]).snapshot
+    assert sorted(toured.index.tour) == list(exact.index.tour) != list(toured.index.tour)
+    np.testing.assert_allclose(toured.output("ranking")["scores"], exact.output("ranking")["scores"], atol=1e-4)
+    missing = [run.output("findings")["missing"].toarray() for run in (toured, exact)]
+    assert missing[0].any()
+    np.testing.assert_allclose(*missing, atol=1e-4)
