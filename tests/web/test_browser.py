@@ -84,10 +84,12 @@ def test_review_in_bulk_merge_and_undo(page, library):
     assert "red" not in tags(library, "red00")
 
     page.get_by_text("Spellings").click()
+    page.wait_for_url("**/spellings")
     page.get_by_role("button", name="Merge").click()
     expect(page.locator("#toast")).to_have_text("Merged “café” into “cafe”.")
     assert "cafe" in tags(library, "green03")
     page.get_by_text("History").click()
+    page.wait_for_url("**/history")
     page.locator("#batch-1 button").click()
     expect(page.locator(".list form")).to_have_count(1)
     assert "red" in tags(library, "blue00") and "cafe" in tags(library, "green03")
