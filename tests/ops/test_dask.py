@@ -18,15 +18,18 @@ distributed = pytest.importorskip("distributed")
 SPREAD = ["features=classic", "ranker=twtv_descent"]  # it solves cluster by cluster
 
 
-@pytest.fixture(scope="module")
-def cluster(shell, until):
-    """The overrides that name a scheduler with two workers."""
-    file, here = shell.folder / "scheduler.json", ["--host=127.0.0.1", "--dashboard-address=127.0.0.1:0"]
+@pytest.fixture
+def cluster(shell, until, tmp_path_factory):
+    """The overrides that name a scheduler, which two workers have joined. Each test has its own, and may kill them."""
+    file = tmp_path_factory.mktemp("cluster") / "scheduler.json"
+    here = ["--host=127.0.0.1", "--dashboard-address=127.0.0.1:0"]
     common = [*here, "--no-dashboard", f"--scheduler-file={file}"]
     shell.start("-m", "distributed.cli.dask_scheduler", *common, "--port=0", stderr=DEVNULL)
     for _ in range(2):
         shell.start("-m", "distributed.cli.dask_worker", *common, "--no-nanny", "--nthreads=1", stderr=DEVNULL)
     address = json.loads(until(lambda: file.exists() and file.read_text()))["address"]
+    with distributed.Client(address, set_as_default=False, timeout=180) as client:
+        client.wait_for_workers(2, timeout=180)
     return ["runner=dask", f"runner.address={address}", "runner.workers=2", "runner.timeout=180"]
 
 
@@ -41,7 +44,7 @@ def test_a_cluster_gives_the_results_of_threads_and_never_opens_the_store(cluste
 
     draw(photos, range(24, 60))
     client = distributed.Client(cluster[1].partition("=")[2], set_as_default=False)
-    client.run(watch)
+    assert len(client.run(watch)) == 2
     assert results(run(*SPREAD, *cluster, workspace=tmp_path / "dask")) == results(run(*SPREAD))
     assert figures("dask", *cluster) == figures("workspace") != []
     with client:
