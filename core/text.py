@@ -9,6 +9,8 @@ import pyarrow as pa
 
 from tagscout.core.arrays import Ints
 
+# How a formula starts. Apostrophes before it count, so that a text's own apostrophe is told from an added one.
+FORMULA = r"'*[=+\-@\t\r]"
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 

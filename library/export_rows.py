@@ -11,11 +11,11 @@ from scipy.sparse import csr_array
 from tagscout.core.arrays import Floats, Ints, Sparse, lookup, rows_of
 from tagscout.core.errors import UserError
 from tagscout.core.findings import PREDICTABLE
+from tagscout.core.lists import regroup
 from tagscout.core.photos import EXPORT_SCHEMA
 from tagscout.core.text import fold
 from tagscout.library.snapshot import folder_of
 from tagscout.library.tags import Tagging, check_top
-from tagscout.plugins.reader.tables.lists import regroup
 
 
 @dataclass(frozen=True)

@@ -57,9 +57,13 @@ class Library:
 
     def photos(self, ids: Sequence[str] = ()) -> list[dict[str, Any]]:
         """What was read about these photos, or about all."""
+        return self.photo_table(ids).to_pylist()
+
+    def photo_table(self, ids: Sequence[str] = ()) -> pa.Table:
+        """The same as a table."""
         snapshot = self.snapshot
         table = snapshot.photos.take([snapshot.row(photo) for photo in ids]) if ids else snapshot.photos
-        return table.drop_columns(["pixels", "stamp"]).to_pylist()
+        return table.drop_columns(["pixels", "stamp"])
 
     @property
     def tagging(self) -> Tagging:

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from tagscout.core.arrays import Ints
+from tagscout.core.lists import regroup
 from tagscout.core.text import fold
-from tagscout.plugins.reader.tables.lists import regroup
 from tagscout.tasks.ingest import Ingested
 from tagscout.tasks.run import Run
 from tagscout.tasks.stage import stage

@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tagscout.core.errors import UserError
+from tagscout.core.lists import regroup
 from tagscout.core.photos import Skipped
 from tagscout.plugins.exporter.tables import write_csv
-from tagscout.plugins.reader.tables.lists import regroup
 
 MOST_KEYWORDS, MOST_ROWS, MOST_BYTES = 49, 5_000, 1_000_000
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tagscout.core.errors import MOST_NAMES_LISTED, UserError
+from tagscout.core.lists import split_lists, tidy
 from tagscout.core.photos import LISTS, PHOTO_SCHEMA, Reading, Skipped
 from tagscout.core.protocols.running import Spread
 from tagscout.plugins.reader.folders.walk import version
@@ -18,7 +19,6 @@ from tagscout.plugins.reader.tables.dates import parse_dates
 from tagscout.plugins.reader.tables.degrees import parse_degrees
 from tagscout.plugins.reader.tables.files import locate, picture_columns, with_slashes
 from tagscout.plugins.reader.tables.grid import TEXTS, Wanted
-from tagscout.plugins.reader.tables.lists import split_lists, tidy
 
 COLUMNS = {
     "id": ("photo id", "image id", "asset id", "identifier"),

@@ -76,7 +76,7 @@ def photos(
     if skipped:
         show(library.last_run.report["skipped"], form, ["item", "reason"])
     else:
-        show(library.photos(ids or ()), form)
+        show(library.photo_table(ids or ()), form)
 
 
 @commands.command(epilog="Choose one with an override: tagscout run SOURCE ranker=tagvote")

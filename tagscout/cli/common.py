@@ -1,11 +1,8 @@
 """Options and output that the commands share."""
 
-import csv
-import json
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,6 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from tagscout.library.library import Library
 
 
@@ -37,8 +36,6 @@ Overrides = Annotated[
     typer.Argument(metavar="OVERRIDE", help="Config changes, such as ranker=typed.", show_default=False),
 ]
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-
 
 def open_library(workspace: Path | None) -> "Library":
     from tagscout.library.library import Library
@@ -48,7 +45,7 @@ def open_library(workspace: Path | None) -> "Library":
 
 def plain(text: str) -> str:
     """Text that cannot steer a terminal."""
-    return _CONTROL.sub("?", text)
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
 
 
 def say(message: str) -> None:
@@ -56,45 +53,11 @@ def say(message: str) -> None:
     print(plain(message), file=sys.stderr)
 
 
-def show(rows: Iterable[Mapping[str, Any]], form: Format, columns: Sequence[str] | None = None) -> None:
-    """Print rows to stdout. `columns` picks and orders them, and gives an empty CSV its header."""
-    if not columns:  # otherwise they pass one by one, since there may be millions
-        rows = list(rows)
-    names = list(columns or dict.fromkeys(name for row in rows for name in row))
-    if form is Format.json:
-        encode = json.JSONEncoder(ensure_ascii=False, default=_text).encode
-        sys.stdout.write("[")
-        sys.stdout.writelines(", " * (at > 0) + encode({n: row.get(n) for n in names}) for at, row in enumerate(rows))
-        print("]")
-    elif form is Format.csv:
-        from tagscout.plugins.exporter.cells import protect
+def show(rows: "pa.Table | Iterable[Mapping[str, Any]]", form: Format, columns: Sequence[str] | None = None) -> None:
+    """Print rows, or an Arrow table, to stdout. `columns` picks and orders them, and gives an empty CSV its header."""
+    import pyarrow as pa
 
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerow(names)
-        for row in rows:
-            cells = map(row.get, names)
-            writer.writerow(cell if isinstance(cell, int | float) else protect(_text(cell)) for cell in cells)
-    elif rows := list(rows):
-        _print_table(rows, [name for name in names if any(_text(row.get(name)) for row in rows)])
+    from tagscout.cli.rows import lines, table_of
 
-
-def _text(value: Any) -> str:
-    if isinstance(value, list | tuple):
-        return ";".join(map(str, value))
-    return value.isoformat() if isinstance(value, datetime) else "" if value is None else str(value)
-
-
-def _print_table(rows: list[Mapping[str, Any]], names: list[str]) -> None:
-    """Aligned columns that are never cut or wrapped, so that an id can be copied."""
-    from rich.cells import cell_len
-
-    def cell(value: Any) -> str:
-        return _CONTROL.sub("?", " ".join((f"{value:.3f}" if isinstance(value, float) else _text(value)).split()))
-
-    lines = [names, *([cell(row.get(name)) for name in names] for row in rows)]
-    widths = [min(60, max(map(cell_len, column))) for column in zip(*lines, strict=True)]
-    for number, line in enumerate(lines):
-        text = "  ".join(
-            part + " " * (width - cell_len(part)) for part, width in zip(line, widths, strict=True)
-        ).rstrip()
-        print(typer.style(text, bold=True) if number == 0 and sys.stdout.isatty() else text)
+    table = rows.select(columns or rows.column_names) if isinstance(rows, pa.Table) else table_of(rows, columns)
+    sys.stdout.writelines(lines(table, form))

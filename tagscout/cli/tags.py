@@ -29,9 +29,7 @@ def tags(
     workspace: Workspace = None,
 ) -> None:
     """List each photo's tags, best first."""
-    columns = ["id", "tag", "rank", "score"]
-    table = open_library(workspace).tag_table(ids or ()).select(columns)
-    show((row for batch in table.to_batches(1 << 16) for row in batch.to_pylist()), form, columns)
+    show(open_library(workspace).tag_table(ids or ()), form, ["id", "tag", "rank", "score"])
 
 
 @commands.command(epilog="Example: tagscout search red car --top 50")

@@ -1,13 +1,16 @@
 """What all commands share: their help, and how they print."""
 
+import csv
 import io
 import json
 import re
 
+import pyarrow as pa
 import pytest
 import typer
 
 from tagscout.cli import app
+from tagscout.cli.common import Format, show
 
 
 @pytest.mark.parametrize("command", typer.main.get_command(app).commands)
@@ -36,3 +39,35 @@ def test_version(cli):
 def test_a_csv_of_no_hunts_has_its_header(build, cli, tmp_path):
     workspace = build(tmp_path, [{"id": "a"}]).store.root
     assert cli("hunts", "--format", "csv", "--workspace", workspace)[1].startswith("name,status,")
+
+
+@pytest.mark.parametrize("given", [list, pa.Table.from_pylist])
+def test_rows_and_tables_print_alike(capsys, monkeypatch, given):
+    def printed(form):
+        show(given(rows), form, ["id", "tags", "score", "absent"])
+        return capsys.readouterr().out
+
+    monkeypatch.setattr("tagscout.plugins.exporter.lines.BATCH", 2)
+    rows = [
+        {"id": "=1", "tags": ["a", "b"], "score": -0.25, "absent": None},
+        {"id": "日本", "tags": [], "score": 2 / 3, "absent": None},
+        {"id": 'a"\n\x1b', "tags": ["c"], "score": None, "absent": None},
+    ]
+    assert json.loads(printed(Format.json)) == rows
+    assert list(csv.reader(io.StringIO(printed(Format.csv)))) == [
+        ["id", "tags", "score", "absent"],
+        ["'=1", "a;b", "-0.25", ""],
+        ["日本", "", str(2 / 3), ""],
+        ['a"\n\x1b', "c", "", ""],
+    ]
+    assert printed(Format.table).splitlines() == [
+        "id    tags  score",
+        "=1    a;b   -0.250",
+        "日本        0.667",
+        'a" ?  c',
+    ]
+
+
+def test_what_is_no_number_is_null_in_json(capsys):
+    show([{"mean": float("nan")}], Format.json)
+    assert capsys.readouterr().out == '[{"mean": null}]\n'

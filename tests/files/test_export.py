@@ -150,7 +150,7 @@ def test_refusals_write_nothing(library, cli, monkeypatch, arguments, message):
 
 def test_adobe_stock(tmp_path):
     written = export_of(tmp_path, {"x/a.jpg": ["b", "Paris, France"]}).write("adobe_stock", tmp_path / "a.csv")
-    assert written.path.read_text() == 'Filename,Title,Keywords,Category,Releases\n"a.jpg",,"b, Paris France",,\n'
+    assert written.path.read_text() == 'Filename,Title,Keywords,Category,Releases\na.jpg,,"b, Paris France",,\n'
     assert [note["item"] for note in written.notes] == ["Paris, France"]
     for tags, message in ({"a": list(map(str, range(50)))}, "--top 49"), ({"x/a": [], "y/a": []}, "'x/a' and 'y/a'"):
         with pytest.raises(UserError, match=message):

@@ -14,13 +14,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tagscout.core.errors import UserError
+from tagscout.core.lists import join_lists, split_lists
 from tagscout.core.photos import PHOTO_SCHEMA
-from tagscout.plugins.exporter.cells import protect
+from tagscout.plugins.exporter.lines import csv_lines
 from tagscout.plugins.reader.table import TableReader
 from tagscout.plugins.reader.tables import read_table
 from tagscout.plugins.reader.tables.dates import parse_dates
 from tagscout.plugins.reader.tables.degrees import parse_degrees
-from tagscout.plugins.reader.tables.lists import join_lists, split_lists
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
 TRICKY = st.text(st.sampled_from("ab;,\"'=+-@[]\\|\t\n é犬"), min_size=1).map(str.strip).filter(bool)
@@ -244,9 +244,10 @@ def test_lists_survive_a_cell(lists):
 @seeded
 @given(st.lists(TRICKY | st.text(st.characters(categories=["L", "N", "P", "S"]), min_size=1), min_size=1, max_size=4))
 def test_protected_cells_come_back_unchanged(tmp_path_factory, texts):
-    assert not any(protect(text).startswith(tuple("=+-@")) for text in texts)
+    written = "".join(csv_lines(pa.table({"number": range(len(texts)), "id": texts})))
+    assert not any(text.startswith(tuple("=+-@")) for _, text in csv.reader(io.StringIO(written)))
     path = tmp_path_factory.getbasetemp() / "cells.csv"
-    path.write_bytes(as_csv([["number", "id"], *enumerate(map(protect, texts))]).encode())
+    path.write_bytes(written.encode())
     assert read_table(path, {"id": []})["id"].to_pylist() == texts
 
 

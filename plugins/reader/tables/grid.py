@@ -11,14 +11,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tagscout.core.errors import MOST_NAMES_LISTED, UserError
-from tagscout.core.text import fold
-from tagscout.plugins.reader.tables.lists import join_lists
+from tagscout.core.lists import join_lists
+from tagscout.core.text import FORMULA, fold
 
 TEXTS = pa.list_(pa.string())
 HEADER_WITHIN = 100  # rows
 BATCH = 20_000  # rows held as Python objects at once
-# How a formula starts. Apostrophes before it count, so that a text's own apostrophe is told from an added one.
-FORMULA = r"'*[=+\-@\t\r]"
 
 
 def _key(name: str) -> str:

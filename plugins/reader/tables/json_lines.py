@@ -14,9 +14,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tagscout.core.errors import UserError
+from tagscout.core.lists import join_lists
 from tagscout.plugins.reader.tables.delimited import read_utf8
 from tagscout.plugins.reader.tables.grid import BATCH, TEXTS, Wanted
-from tagscout.plugins.reader.tables.lists import join_lists
 
 MOST_KEYS = 1000
 SAMPLE = 1000  # lines that show the file's types
