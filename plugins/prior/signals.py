@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from tagscout.core.arrays import Bools, Floats, Ints, Sparse, blocks, lookup, rows_of, sample, sums, unit, with_data
 from tagscout.core.graphs import through
-from tagscout.core.protocols.tags import Observed
+from tagscout.core.protocols.tags import Observed, TagTexts
 from tagscout.plugins.prior.bursts import bursts
 from tagscout.plugins.prior.context import AT_ONCE, Context, dots
 
@@ -79,7 +79,7 @@ class Signals:
 
         names = np.full(tags.shape[1], -1, np.int32)
         names[seen.texts.tags] = np.arange(len(seen.texts.tags))
-        space.standardise(name := seen.texts.centred(seen.texts.vectors) @ space.whitening)
+        space.standardise(name := _distinct(seen.texts, ridge) @ space.whitening)
 
         carried, rejected = _targets(seen, voices)
         use = np.empty((tags.shape[1], vectors.shape[1]), np.float32)
@@ -119,6 +119,15 @@ class Signals:
         signals[0, names >= 0] = self.name[names[names >= 0]] @ blended.T
         signals[1] = self.use[tags] @ blended.T
         return signals, self.seen.collection.tags[photos][:, tags].T.toarray() == 0
+
+
+def _distinct(texts: TagTexts, ridge: float) -> Floats:
+    """Text vectors whitened among the tags, as the photos are: what many names share says little of any one."""
+    names = texts.centred(texts.vectors)
+    if not len(names):
+        return names
+    # Fewer names than numbers have all their variance in that many directions, and the ridge must match it there.
+    return unit(names @ Space.of(names, ridge * max(1, names.shape[1] / len(names))).whitening)
 
 
 def _speakers(burst: Ints, photos: Ints) -> Ints:

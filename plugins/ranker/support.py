@@ -15,6 +15,7 @@ PAIRS = 25_000  # a larger collection is tried on a part with about this many
 HIDDEN = 0.15  # of them
 FEWEST_HIDDEN = 30
 RIVALS = 4  # for each hidden pair
+PRICE = 0.015  # the AUC that a λ of 1 must earn
 
 
 @dataclass(frozen=True)
@@ -40,14 +41,16 @@ def choose(problem: Problem, photo_graph: Sparse, lambda_x: float | None, lambda
     """Fill in each λ that is None, and report the held-out AUC there and at the grid's smallest.
 
     Some typed pairs are hidden, from the tag graph too. Each should then outscore the same tag on other photos.
-    The smallest λ within a standard error of the best wins, so the graphs count only where they measurably help.
+    Part of any gain is people's habit of typing tags together, which does not show that a typed tag is right. So λ
+    has a price, and the smallest within a standard error of the best net gain wins.
     """
     grid = list(product(GRID_X if lambda_x is None else [lambda_x], GRID_T if lambda_t is None else [lambda_t]))
     grid.sort(key=sum)
     wins = _wins(problem, photo_graph, grid) if len(grid) > 1 else None
     if wins is None:
         return {"lambda_x": grid[0][0], "lambda_t": grid[0][1]}
-    behind = wins[wins.mean(axis=1).argmax()] - wins
+    net = wins - PRICE * np.sum(grid, axis=1, keepdims=True)
+    behind = net[net.mean(axis=1).argmax()] - net
     chosen = np.argmax(behind.mean(axis=1) <= behind.std(axis=1) / np.sqrt(wins.shape[1]))
     figures = {"held_out_auc": float(wins[chosen].mean()), "with_lambda_0": float(wins[0].mean())}
     return {"lambda_x": grid[chosen][0], "lambda_t": grid[chosen][1], **figures}
