@@ -42,6 +42,14 @@ class Collection:
     def __len__(self) -> int:
         return len(self.taken_at)
 
+    def uses(self) -> Ints:
+        """How many photos have each tag."""
+        return np.bincount(self.tags.indices, minlength=len(self.vocabulary))
+
+    def rarity(self) -> Floats:
+        """Each tag's inverse document frequency."""
+        return np.log1p(len(self) / self.uses().clip(1)).astype(np.float32)
+
     @classmethod
     def of(cls, photos: pa.Table, decisions: Decisions | None = None) -> Self:
         """Number the names in a table of `PHOTO_SCHEMA`. Photo i is the table's row i."""

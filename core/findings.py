@@ -8,8 +8,9 @@ from typing import Self, TypeAlias
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from tagscout.core.arrays import Bools, Floats, Ints, Sparse, blocks, lookup, ones, rows_of, with_data
-from tagscout.core.graphs import kept, strongest
+from tagscout.core.arrays import Bools, Floats, Ints, Sparse, blocks, lookup, rows_of, with_data
+from tagscout.core.graphs import kept, product, strongest
+from tagscout.core.protocols.running import Spread, serial
 from tagscout.core.protocols.tags import Guesser, Problem, Ranker, Ranking
 from tagscout.core.spelling import Apart, variants
 
@@ -35,7 +36,7 @@ class Findings:
     variants: Ints  # rows of a rarer tag, a commoner one, and how they are `Apart`
 
     @classmethod
-    def of(cls, problem: Problem, ranker: Ranker, ranking: Ranking, standing: Ints) -> Self:
+    def of(cls, problem: Problem, ranker: Ranker, ranking: Ranking, standing: Ints, spread: Spread = serial) -> Self:
         """`standing` has the tag that each was merged into, or itself."""
         typed, ranked = problem.collection.typed, with_data(problem.collection.tags, ranking.scores)
         guess, by_looks = guesser(problem, ranker, ranking), partial(problem.prior.guess, problem, problem.learned)
@@ -47,16 +48,16 @@ class Findings:
 
         predictable = problem.learned.get("predictable", np.full(typed.shape[1], np.nan, np.float32))
         judged, initial = predictable >= PREDICTABLE, with_data(ranked, problem.initial)
-        usual_prior = _medians(initial.T.tocsr())
+        usual_prior = _medians(initial)
         share = _odds(initial.data) / _odds(usual_prior)[initial.indices]
         doubted = (share < WRONG) & judged[initial.indices] & problem.index.present[rows_of(initial)]
         return cls(
             scores=with_data(typed, scores),
             carriers=with_data(typed, scores).T.tocsr(),
             predictable=predictable,
-            usual=_medians(ranked.T.tocsr()),
+            usual=_medians(ranked),
             wrong=kept(with_data(initial, (1 - share).astype(np.float32)), doubted).T.tocsr(),
-            missing=_proposed(problem, judged, guess).T.tocsr(),
+            missing=_proposed(problem, judged, guess, spread).T.tocsr(),
             variants=_variants(problem, judged, usual_prior, by_looks),
         )
 
@@ -73,26 +74,27 @@ def _odds(scores: Floats) -> Floats:
     return scores / (1 - scores)
 
 
-def _medians(matrix: Sparse) -> Floats:
-    """Of each row's entries, which lie in 0..1: the lower median; 0 for an empty row."""
-    rows, sizes = rows_of(matrix), np.diff(matrix.indptr)
-    ordered = np.r_[np.sort(2.0 * rows + matrix.data) - 2.0 * rows, 0]
-    return ordered[np.where(sizes > 0, matrix.indptr[:-1] + (sizes - 1) // 2, -1)].astype(np.float32)
+def _medians(pairs: Sparse) -> Floats:
+    """Of each tag's values, which lie in 0..1: the lower median; 0 for a tag without any."""
+    sizes = np.bincount(pairs.indices, minlength=pairs.shape[1])
+    ordered = np.r_[np.sort(2.0 * pairs.indices + pairs.data), 0]
+    return (ordered[np.where(sizes > 0, np.cumsum(sizes) - 1 - sizes // 2, -1)] % 2).astype(np.float32)
 
 
-def _proposed(problem: Problem, judged: Bools, guess: Guess) -> Sparse:
+def _proposed(problem: Problem, judged: Bools, guess: Guess, spread: Spread) -> Sparse:
     """photos × tags: for each photo, the few judged tags that it lacks and its nearest photos have most, scored."""
-    tags, parts = problem.collection.tags, []
-    rarity = np.log1p(tags.shape[0] / np.bincount(tags.indices, minlength=tags.shape[1]).clip(1)).astype(np.float32)
-    offered = kept(with_data(tags, rarity[tags.indices]), judged[tags.indices])
-    for photos in blocks(problem.index.tour, PHOTOS_AT_ONCE):
+    tags = problem.collection.tags
+    offered = kept(with_data(tags, problem.collection.rarity()[tags.indices]), judged[tags.indices])
+
+    def propose(photos: Ints) -> Sparse:
         near = problem.neighbours.photos[photos, :VOTERS]
-        rows, places = np.nonzero(near >= 0)
-        voters = csr_array((np.ones(len(rows), np.float32), (rows, near[rows, places])), (len(photos), tags.shape[0]))
-        votes = voters @ offered
-        votes = strongest(kept(votes, lookup(ones(tags[photos]), rows_of(votes), votes.indices) == 0), PROPOSED)
-        parts.append(with_data(votes, guess(photos[rows_of(votes)], votes.indices).astype(np.float32)))
-    return vstack(parts, format="csr")[problem.index.turns]
+        found = near >= 0
+        ballots = np.ones(found.sum(), np.float32), near[found], np.r_[0, found.sum(axis=1).cumsum()].astype(np.int32)
+        votes = product(csr_array(ballots, (len(photos), tags.shape[0])), offered)
+        votes = strongest(kept(votes, lookup(tags[photos], rows_of(votes), votes.indices) == 0), PROPOSED)
+        return with_data(votes, guess(photos[rows_of(votes)], votes.indices).astype(np.float32))
+
+    return vstack(list(spread(propose, blocks(problem.index.tour, PHOTOS_AT_ONCE))), "csr")[problem.index.turns]
 
 
 def _variants(problem: Problem, judged: Bools, usual: Floats, by_looks: Guess) -> Ints:

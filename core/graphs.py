@@ -45,7 +45,13 @@ def strongest(matrix: Sparse, k: int) -> Sparse:
     return kept(matrix, bits >= ordered[last_kept[rows]].astype(np.uint32))
 
 
-def between(graph: Sparse, one: Ints, other: Ints) -> Floats:
+def product(left: Sparse, right: Sparse) -> Sparse:
+    """left @ right. SciPy would seek each row of `right` twice, which is slow once it outgrows the cache."""
+    in_turn = csr_array((left.data, np.arange(left.nnz, dtype=np.int32), left.indptr), (left.shape[0], left.nnz))
+    return in_turn @ right[left.indices]
+
+
+def _between(graph: Sparse, one: Ints, other: Ints) -> Floats:
     """A symmetric graph's weight between each two nodes. SciPy may scan a row, so it is given the shorter one."""
     swap = graph.indptr[one + 1] - graph.indptr[one] > graph.indptr[other + 1] - graph.indptr[other]
     return lookup(graph, np.where(swap, other, one), np.where(swap, one, other))
@@ -60,7 +66,7 @@ def through(values: Sparse, tag_graph: Sparse, photos: Ints, tags: Ints) -> Floa
         if (asked == asked[0]).all():
             links = tag_graph[asked[:1]].toarray()[0, own.indices]
         else:
-            links = between(tag_graph, asked[rows], own.indices)
+            links = _between(tag_graph, asked[rows], own.indices)
         sums[part] = np.bincount(rows, own.data * links * (own.indices != asked[rows]), len(asked))
     return sums
 
@@ -103,7 +109,7 @@ def tag_term(tags: Sparse, graph: Sparse) -> Term:
     def links(part: slice) -> tuple[Ints, Ints, Floats]:
         one = np.repeat(pairs[part], later[part])
         other = one + np.arange(1, len(one) + 1) - np.repeat(np.cumsum(later[part]) - later[part], later[part])
-        weights = between(graph, tags.indices[one], tags.indices[other])
+        weights = _between(graph, tags.indices[one], tags.indices[other])
         linked = np.flatnonzero(weights)
         return one[linked], other[linked].astype(np.int32), weights[linked]
 

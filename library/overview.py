@@ -37,7 +37,7 @@ class Overview:
         members = np.split(np.argsort(labels, kind="stable"), np.cumsum(sizes)[:-1])
         self._members = [members[label] for label in best(sizes, None)]
         self._scores = with_data(tags, snapshot.output("ranking")["scores"])
-        self._rarity = np.log1p(len(labels) / np.bincount(tags.indices, minlength=tags.shape[1]).clip(1))
+        self._rarity = snapshot.collection.rarity()
         self._groups: dict[int, Group] = {}
 
     def __len__(self) -> int:

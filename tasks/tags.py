@@ -12,6 +12,7 @@ from tagscout.core.index import Index, Indexed, Neighbours
 from tagscout.core.protocols.looks import Extractor
 from tagscout.core.protocols.tags import Observed, Prior, Problem, Ranker, Ranking, TagKernel, TagTexts
 from tagscout.core.verdicts import Decisions
+from tagscout.plugins.runner.threads import Threads
 from tagscout.store import outputs
 from tagscout.store.outputs import Key
 from tagscout.tasks.run import Run
@@ -25,7 +26,7 @@ def tag_texts(
     """Embed the names of the commonest tags, where the features know words."""
     if extractor is None or not extractor.has_text or not features["present"].any():
         return TagTexts(np.zeros(0, np.int32), np.zeros((0, features["vectors"].shape[1]), np.float32))
-    uses = np.bincount(collection.tags.indices, minlength=len(collection.vocabulary))
+    uses = collection.uses()
     tags = np.sort(best(uses, min(most, int(np.count_nonzero(uses)))))
     names = collection.vocabulary.keys.take(tags).to_pylist()
     return TagTexts(tags, extractor.embed_texts([prompt.replace("TAG", name) for name in names]), tower=True)
@@ -72,7 +73,9 @@ def findings(
     """Index the scores by tag, and look for wrong tags, missing tags and spelling variants."""
     problem = Problem.of(_outputs(run, keys), tag_kernel, prior)
     vocabulary = problem.collection.vocabulary
-    return Findings.of(problem, ranker, ranking, Decisions(merged=merged).standing(len(vocabulary), vocabulary.find))
+    standing = Decisions(merged=merged).standing(len(vocabulary), vocabulary.find)
+    with Threads().start() as here:  # a cluster would need a copy of everything, for a few seconds' work
+        return Findings.of(problem, ranker, ranking, standing, here)
 
 
 def _outputs(run: Run, keys: dict[str, Key]) -> Callable[[str, Any], Any]:

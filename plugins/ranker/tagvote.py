@@ -35,7 +35,7 @@ class TagVote:
         voters = nearest(problem, self.k).photos
         if len(problem.collection.facets["owner"].names) > self.k:
             voters = _one_each(voters, problem.collection)
-        learned = {"voters": voters, "shares": np.bincount(tags.indices, minlength=tags.shape[1]) / tags.shape[0]}
+        learned = {"voters": voters, "shares": problem.collection.uses() / tags.shape[0]}
         votes = _vote(tags, rows_of(tags), tags.indices, **learned)
         return Ranking((1 - self.own / 2) * votes + self.own / 2, learned=learned)
 

@@ -40,7 +40,7 @@ class TwTv:
         report = choose(problem, photo_graph, self.lambda_x, self.lambda_t)
         lambdas = report["lambda_x"], report["lambda_t"]
 
-        common = np.bincount(tags.indices, minlength=tags.shape[1]) >= self.least_uses
+        common = problem.collection.uses() >= self.least_uses
         tag_graph = kept(tag_graph, common[rows_of(tag_graph)] & common[tag_graph.indices])
         solved = common[tags.indices]
         w = np.asarray(problem.initial, np.float32) / (1 + sum(lambdas))  # what a pair gets without support

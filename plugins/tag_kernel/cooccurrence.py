@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array, eye_array, vstack
 
-from tagscout.core.arrays import Floats, Sparse, ones, rows_of, with_data
+from tagscout.core.arrays import Floats, Sparse, batches, ones, rows_of, with_data
 from tagscout.core.errors import check_whole
-from tagscout.core.graphs import strongest
+from tagscout.core.graphs import product, strongest
 
-TAGS_AT_ONCE = 4096
+PAIRS_AT_ONCE = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -27,13 +27,12 @@ class Cooccurrence(ABC):
         """From how many photos carry both tags, each of them, and how many there are."""
 
     def graph(self, tags: Sparse) -> Sparse:
-        typed = ones(tags)
-        carriers = typed.T.tocsr()
+        typed, carriers = with_data(tags, np.ones(tags.nnz, bool)), ones(tags).T.tocsr()
         uses = np.diff(carriers.indptr).astype(np.float32)
         blocks = [csr_array((0, len(uses)), dtype=np.float32)]
-        for start in range(0, len(uses), TAGS_AT_ONCE):
-            both = carriers[start : start + TAGS_AT_ONCE] @ typed
-            alike = self.similarity(both.data, uses[start + rows_of(both)], uses[both.indices], tags.shape[0])
+        for part in batches(np.diff(carriers.indptr), PAIRS_AT_ONCE):
+            both = product(carriers[part], typed)
+            alike = self.similarity(both.data, uses[part][rows_of(both)], uses[both.indices], tags.shape[0])
             block = with_data(both, alike.astype(np.float32))
             blocks.append(block if self.k is None else strongest(block, self.k + 1))  # one is the tag itself
         graph = vstack(blocks, format="csr").sorted_indices()
