@@ -8,7 +8,6 @@ import duckdb
 import pyarrow as pa
 
 from tagscout.core.errors import UserError
-from tagscout.core.identity import follow
 from tagscout.store import identity, migrations
 from tagscout.store.files import write_whole
 from tagscout.store.store import Store
@@ -60,9 +59,8 @@ def restore(store: Store, folder: Path) -> dict[str, int]:
             raise UserError(f"{folder} is damaged: {str(error).splitlines()[0]}. Restore another backup.") from None
         for file, content in examples.items():
             write_whole(store.root / file, content)
-        if _count(db, "runs"):
-            photos = db.sql("SELECT id, pixels FROM photos").to_arrow_table()
-            identity.put(db, follow(identity.known(db), photos))
+        for (source,) in db.execute("SELECT source FROM runs ORDER BY number DESC LIMIT 1").fetchall():
+            identity.settle(db, db.sql("FROM photos").to_arrow_table(), source)
         store.announce()
     return counts
 

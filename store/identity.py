@@ -3,22 +3,32 @@
 Tables of verdicts and answers hold a key, and join `known_photos` for the photo's present id.
 """
 
+import json
 from collections.abc import Mapping, Sequence
 from secrets import token_hex
+from typing import NamedTuple
 
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
-from tagscout.core.identity import Earlier, Known
+from tagscout.core.identity import Known, follow, resembles
 
 _SCHEMA = pa.schema({"key": pa.string(), "id": pa.string(), "pixels": pa.string(), "present": pa.bool_()})
+
+
+class Left(NamedTuple):
+    """A collection that the workspace had before another, and the keys of the photos that wait for its return."""
+
+    source: str
+    sample: str
+    photos: list[str]
 
 
 def remember(db: DuckDBPyConnection, pixels: Mapping[str, str | None]) -> dict[str, str]:
     """The key of each photo id, made if it has none. `pixels` gives each id's hash (`Snapshot.pixels_of`)."""
     keys = dict(db.execute("SELECT id, key FROM known_photos WHERE present AND id IN ?", [list(pixels)]).fetchall())
     new = [Known(token_hex(8), photo, digest, True) for photo, digest in pixels.items() if photo not in keys]
-    put(db, new)
+    _put(db, new)
     return keys | {photo.id: photo.key for photo in new}
 
 
@@ -26,12 +36,33 @@ def known(db: DuckDBPyConnection) -> list[Known]:
     return [Known(*row) for row in db.execute("SELECT * FROM known_photos ORDER BY key").fetchall()]
 
 
-def earlier(db: DuckDBPyConnection) -> Earlier:
-    """The published photos that show the same picture as a known one."""
-    return set(db.execute("SELECT id, pixels FROM photos SEMI JOIN known_photos USING (pixels)").fetchall())
+def followed(db: DuckDBPyConnection, photos: pa.Table, source: str) -> tuple[list[Known], list[Left]]:
+    """The known photos as they stand among `photos`, a reading of `source`, and those left in other collections."""
+    if not (before := known(db)):
+        return [], []
+    left = [Left(*row) for row in db.execute("FROM left_behind").fetchall()]
+    last = db.execute("SELECT source, report ->> 'sample' FROM runs ORDER BY number DESC LIMIT 1").fetchall()
+    if last and last[0][1]:  # before any run, the known photos are a restored backup's, and meant for this source
+        elsewhere = {key for one in left for key in one.photos}
+        left.append(Left(last[0][0], last[0][1], [photo.key for photo in before if photo.key not in elsewhere]))
+    left = [one for one in left if one.source != source and not resembles(json.loads(one.sample), photos)]
+    earlier = set(db.execute("SELECT id, pixels FROM photos SEMI JOIN known_photos USING (pixels)").fetchall())
+    now = follow(before, photos, {key for one in left for key in one.photos}, earlier)
+    gone = {photo.key for photo in now if not photo.present}
+    return now, [one._replace(photos=keys) for one in left if (keys := sorted(gone.intersection(one.photos)))]
 
 
-def put(db: DuckDBPyConnection, photos: Sequence[Known]) -> None:
+def settle(db: DuckDBPyConnection, photos: pa.Table, source: str) -> list[Left]:
+    """Store what `followed` finds."""
+    now, left = followed(db, photos, source)
+    _put(db, list(set(now) - set(known(db))))
+    db.execute("DELETE FROM left_behind")
+    for one in left:
+        db.execute("INSERT INTO left_behind VALUES (?, ?, ?)", one)
+    return left
+
+
+def _put(db: DuckDBPyConnection, photos: Sequence[Known]) -> None:
     if photos:
         db.register("seen", pa.Table.from_pylist([photo._asdict() for photo in photos], _SCHEMA))
         db.execute("INSERT OR REPLACE INTO known_photos SELECT * FROM seen")

@@ -1,4 +1,4 @@
--- Format version 1. A change here needs a migration in migrations.py.
+-- Format version 2. A change here needs a migration in migrations.py.
 
 CREATE TABLE format (version INTEGER NOT NULL);
 
@@ -30,6 +30,13 @@ CREATE TABLE known_photos (
     id VARCHAR NOT NULL,
     pixels VARCHAR,
     present BOOLEAN NOT NULL  -- whether the last run has it
+);
+
+-- Known photos of an earlier source. Their ids mean nothing in another collection, so they wait for theirs.
+CREATE TABLE left_behind (
+    source VARCHAR NOT NULL,
+    sample JSON NOT NULL,  -- what to recognise it by under another name
+    photos VARCHAR[] NOT NULL  -- keys of known_photos
 );
 
 -- What people put in. These tables are append-only.

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
-from tagscout.core.identity import follow
 from tagscout.core.verdicts import Decisions, Verdict
 from tagscout.store import identity
 from tagscout.store.store import Store
@@ -27,17 +26,16 @@ class Entry(NamedTuple):
     present: bool
 
 
-def standing(store: Store, photos: pa.Table | None = None, same_source: bool = True) -> list[Entry]:
-    """Oldest first. Photos have their ids of the published run, or those in `photos`, a newer reading."""
+def standing(store: Store, photos: pa.Table | None = None, source: str = "") -> list[Entry]:
+    """Oldest first. Photos have their ids of the published run, or those in `photos`, a newer reading of `source`."""
     with store.connect() as db:
         rows = db.execute(
             """SELECT number, batch, made_at, action, photo, tag, into_tag FROM verdicts v
                WHERE action <> 'undo' AND NOT EXISTS (FROM verdicts WHERE undoes = v.number) ORDER BY number"""
         ).fetchall()
-        known = identity.known(db) if rows else []
-        earlier = identity.earlier(db) if photos is not None and known else ()
-    if photos is not None and known:
-        known = follow(known, photos, same_source, earlier)
+        if not rows:
+            return []
+        known = identity.known(db) if photos is None else identity.followed(db, photos, source)[0]
     ids, gone = {photo.key: photo.id for photo in known}, {photo.key for photo in known if not photo.present}
     return [
         Entry(number, batch, made_at, Verdict(action, tag, ids.get(key), into), key not in gone)

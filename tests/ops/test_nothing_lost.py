@@ -93,7 +93,11 @@ def test_a_workspace_of_version_1_opens_and_runs_again(version_1, run, tmp_path)
 
 def peoples_rows(store):
     with store.connect() as db:
-        tables = {table for (table,) in db.execute("SHOW TABLES").fetchall()} - {"known_photos", *backup.REMADE}
+        tables = {table for (table,) in db.execute("SHOW TABLES").fetchall()} - {
+            "known_photos",
+            "left_behind",
+            *backup.REMADE,
+        }
         return {table: db.execute(f"FROM {table} ORDER BY ALL").fetchall() for table in tables}
 
 
