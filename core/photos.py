@@ -28,7 +28,7 @@ PHOTO_SCHEMA = pa.schema(
         "place": pa.string(),
         "title": pa.string(),
         "pixels": pa.string(),  # hash of the image data without its metadata; null if there is none to decode
-        "stamp": pa.string(),  # paths, sizes and mtimes of its files: while it holds, the row is still true
+        "stamp": pa.string(),  # paths, sizes and times of its files: while it holds, the row is still true
     }
 )
 

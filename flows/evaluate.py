@@ -4,6 +4,7 @@ import csv
 import logging
 from dataclasses import asdict, replace
 from datetime import datetime
+from functools import cache
 from math import nan
 from pathlib import Path
 from typing import Any
@@ -47,15 +48,18 @@ def evaluate_flow(
         raise UserError("--hunts needs --truth, which says what each hunt should find.")
     configs, results = variants(overrides or []), []
     with Run(Store(workspace), Path(source), configs[0][1].plugin("runner")) as run:
+        labels_of = cache(lambda ingested, encoding: Labels.read(truth, hunts, _ids(run, ingested), encoding))
         for settings, config in configs:
             if settings:
                 log.info("Scoring %s", " ".join(map("=".join, settings.items())))
-            inputs = pipeline.read(run, config, Path(vectors) if vectors else None)
-            labels = Labels.read(truth, hunts, _ids(run, inputs), config["evaluation"]["encoding"])
-            if config["evaluation"]["photos"] is not None:
-                inputs = _sampled(run, config, inputs)
-                labels = labels.within(_ids(run, inputs))
-            keys = pipeline.analyse(run, config, inputs, Decisions())
+            ingested, wanted = pipeline.read(run, config), config["evaluation"]
+            labels = labels_of(ingested, wanted["encoding"])
+            features = pipeline.embed(run, config, ingested, vectors)
+            if wanted["photos"] is not None:
+                ingested = samples.sample_photos(run, ingested=ingested, count=wanted["photos"], seed=wanted["seed"])
+                features = samples.sample_features(run, features=features, count=wanted["photos"], seed=wanted["seed"])
+                labels = labels.within(_ids(run, ingested))
+            keys = pipeline.analyse(run, config, ingested, features, Decisions())
             scores = _tag_scores(run, config, keys, labels) | _hunt_scores(run, config, keys, labels)
             results.append(Variant(settings, scores))
         prune(run, configs[0][1]["prune"]["keep"])
@@ -74,7 +78,7 @@ def _tag_scores(run: Run, config: Config, keys: dict[str, Key], labels: Labels) 
     if not scores.cases:
         share, seed = config["evaluation"]["hidden"], config["evaluation"]["seed"]
         fewer = samples.hide_tags(run, ingested=keys["ingest"], share=share, seed=seed)
-        blind = pipeline.analyse(run, config, {"ingest": fewer, "features": keys["features"]}, Decisions())
+        blind = pipeline.analyse(run, config, fewer, keys["features"], Decisions())
         recovered = score_hidden_tags(run, keys=blind, config=for_tags, whole=keys["collection"])
         scores = outputs.load(run.store, recovered, Scores)
     seconds = outputs.description(run.store, keys["ranking"]).get("seconds", nan)
@@ -83,20 +87,14 @@ def _tag_scores(run: Run, config: Config, keys: dict[str, Key], labels: Labels) 
 
 def _hunt_scores(run: Run, config: Config, keys: dict[str, Key], labels: Labels) -> dict[str, Scores]:
     plugins = [config.plugin(kind) for kind in HUNT_PLUGINS]
-    hunted = score_hunts(run, keys=keys, config=asdict(config), plugins=plugins, **asdict(labels))
+    hunted = score_hunts(
+        run, keys=pipeline.train(run, config, keys), config=asdict(config), plugins=plugins, **asdict(labels)
+    )
     return {"hunts": outputs.load(run.store, hunted, Scores)}
 
 
-def _ids(run: Run, inputs: dict[str, Key]) -> set[str]:
-    return set(outputs.load(run.store, inputs["ingest"])["photos"]["id"].to_pylist())
-
-
-def _sampled(run: Run, config: Config, inputs: dict[str, Key]) -> dict[str, Key]:
-    size = {"count": config["evaluation"]["photos"], "seed": config["evaluation"]["seed"]}
-    return {
-        "ingest": samples.sample_photos(run, ingested=inputs["ingest"], **size),
-        "features": samples.sample_features(run, features=inputs["features"], **size),
-    }
+def _ids(run: Run, ingested: Key) -> set[str]:
+    return set(outputs.load(run.store, ingested)["photos"]["id"].to_pylist())
 
 
 def _report(results: list[Variant], folder: Path) -> list[dict[str, Any]]:

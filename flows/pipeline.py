@@ -1,14 +1,19 @@
 """The order of the stages, which both flows share."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from hashlib import sha256
+from itertools import count
 from pathlib import Path
+from typing import Any
 
 from tagscout.conf.compose import Config
 from tagscout.core.errors import UserError
 from tagscout.core.protocols.tags import Problem
 from tagscout.core.verdicts import Decisions
-from tagscout.store import outputs, runs, verdicts
+from tagscout.library.snapshot import folder_of
+from tagscout.plugins.reader.stamps import any_mended
+from tagscout.store import outputs, verdicts
 from tagscout.store.outputs import Key
 from tagscout.tasks import features, hunts, ingest, looks, tags
 from tagscout.tasks.run import Run
@@ -16,44 +21,46 @@ from tagscout.tasks.run import Run
 SEEN = ("collection", "features", "index", "neighbours")  # by the methods that learn
 
 
-def read(run: Run, config: Config, vectors: Path | None) -> dict[str, Key]:
-    """The photos, and a vector for each."""
-    ingested = read_source(run, config)
-    return {"ingest": ingested, "features": embed(run, config, ingested, vectors)}
-
-
-def read_source(run: Run, config: Config) -> Key:
+def read(run: Run, config: Config, may_be_empty: bool = False) -> Key:
+    """The source's photos."""
     reader = ingest.reader_for(run.source, config)
     fingerprint = reader.build().fingerprint(run.source, run.store.root)
-    return ingest.ingest(run, reader=reader, source=str(run.source), fingerprint=fingerprint)
+    ingested = _persisting(run, ingest.ingest, reader=reader, source=str(run.source), fingerprint=fingerprint)
+    if not may_be_empty:
+        outputs.load(run.store, ingested, ingest.Ingested).check_not_empty(run.source)
+    return ingested
 
 
-def embed(run: Run, config: Config, ingested: Key, vectors: Path | None) -> Key:
-    if vectors is None:
-        pictures = outputs.load(run.store, ingested)["pictures"]
-        return features.features(run, extractor=config.plugin("features"), pictures=pictures, _ingested=ingested)
-    if not vectors.is_file():
+def embed(run: Run, config: Config, ingested: Key, vectors: str | None) -> Key:
+    """A vector for each photo: from its picture, or from the file `vectors`."""
+    if not vectors:
+        pictures, extractor = outputs.load(run.store, ingested)["pictures"], config.plugin("features")
+        return _persisting(run, features.features, extractor=extractor, pictures=pictures, _ingested=ingested)
+    if not (path := Path(vectors)).is_file():
         raise UserError(f"There is no file at {vectors}. Give --vectors a .npy file with a row for each photo.")
-    stamp = [vectors.stat().st_size, vectors.stat().st_mtime_ns]
+    stamp = [path.stat().st_size, path.stat().st_mtime_ns]
     order = sha256(outputs.load(run.store, ingested)["source_rows"]).hexdigest()
-    return features.given_features(run, path=str(vectors), stamp=stamp, order=order, _ingested=ingested)
+    return features.given_features(run, path=vectors, stamp=stamp, order=order, _ingested=ingested)
 
 
-def analyse(run: Run, config: Config, inputs: dict[str, Key], decisions: Decisions) -> dict[str, Key]:
-    """Every stage from the photos and their vectors to ranked tags and a trained f: each output's key, by name."""
-    keys = dict(inputs)
-    keys["collection"] = ingest.collection(run, ingested=keys["ingest"], decisions=asdict(decisions))
-    keys |= relate(run, config, keys["ingest"], keys["features"])
-    keys |= rank_tags(run, config, keys, decisions)
+def analyse(run: Run, config: Config, ingested: Key, vectors: Key, decisions: Decisions) -> dict[str, Key]:
+    """Every stage from the photos and their vectors to ranked tags: each output's key, by name."""
+    keys = {"ingest": ingested, "features": vectors}
+    keys["collection"] = ingest.collection(run, ingested=ingested, decisions=asdict(decisions))
+    keys |= relate(run, config, ingested, vectors)
+    return keys | rank_tags(run, config, keys, decisions)
+
+
+def train(run: Run, config: Config, keys: dict[str, Key]) -> dict[str, Key]:
+    """The keys of an analysis, and that of what hunts need of f."""
     seen = {name: keys[name] for name in SEEN}
-    keys["probability"] = hunts.probability(run, method=config.plugin("probability"), **seen)
-    return keys
+    return keys | {"probability": hunts.probability(run, method=config.plugin("probability"), **seen)}
 
 
 def decided(run: Run, ingested: Key) -> Decisions:
     """What people's verdicts come to, on the photos as they are named now."""
     photos = outputs.load(run.store, ingested)["photos"]
-    return verdicts.decisions(verdicts.standing(run.store, photos, runs.continues(run.last, str(run.source))))
+    return verdicts.decisions(verdicts.standing(run.store, photos, str(run.source)))
 
 
 def relate(run: Run, config: Config, ingested: Key, vectors: Key) -> dict[str, Key]:
@@ -86,3 +93,12 @@ def rank_tags(run: Run, config: Config, keys: dict[str, Key], decisions: Decisio
         run, ranker=config.plugin("ranker"), ranking=made["ranking"], merged=decisions.merged, **problem
     )
     return made
+
+
+def _persisting(run: Run, stage: Callable[..., Key], **inputs: Any) -> Key:
+    """A stage that opens files. A cached attempt stands only while the files that failed it still fail."""
+    for attempt in count():
+        key = stage(run, attempt=attempt, **inputs)
+        if key in run.computed or not any_mended(folder_of(run.source), outputs.load(run.store, key)["skipped"]):
+            break
+    return key

@@ -10,8 +10,8 @@ from tagscout.core.errors import UserError
 from tagscout.flows import artifacts, pipeline
 from tagscout.library.summary import summary
 from tagscout.store import outputs, runs
-from tagscout.store.outputs import Key
 from tagscout.store.store import Store
+from tagscout.tasks.changes import census
 from tagscout.tasks.publish import prune, publish
 from tagscout.tasks.run import Run
 
@@ -31,30 +31,27 @@ def run_flow(
     with Run(Store(workspace), Path(source), config.plugin("runner")) as run:
         if not replace_source:
             runs.check_source(run.last, source)
-        ingested = pipeline.read_source(run, config)
+        before = run.last.report if run.last and run.last.source == source else {}
+        keys = {"ingest": (ingested := pipeline.read(run, config, may_be_empty=bool(before)))}
+        photos = outputs.load(run.store, ingested)["photos"]
         if not accept_loss:
-            _refuse_loss(run, ingested)
-        inputs = {
-            "ingest": ingested,
-            "features": pipeline.embed(run, config, ingested, Path(vectors) if vectors else None),
-        }
-        keys = pipeline.analyse(run, config, inputs, pipeline.decided(run, inputs["ingest"]))
+            _refuse_loss(source, before, census(photos))
+        if len(photos):
+            features = pipeline.embed(run, config, ingested, vectors)
+            keys = pipeline.analyse(run, config, ingested, features, pipeline.decided(run, ingested))
+            keys = pipeline.train(run, config, keys)
         report = publish(run, config, keys, vectors)
         prune(run, config["prune"]["keep"], wait_for=[report])
     _show(report)
     return report
 
 
-def _refuse_loss(run: Run, ingested: Key) -> None:
+def _refuse_loss(source: str, before: dict[str, Any], counts: dict[str, int]) -> None:
     """A drive that is not mounted looks like photos that were deleted, or like a table whose pictures were."""
-    if run.last is None or run.last.source != str(run.source):
-        return
-    pixels = outputs.load(run.store, ingested)["photos"]["pixels"]
-    counts = {"photos": len(pixels), "pictures": len(pixels) - pixels.null_count}
     for what, count in counts.items():
-        if 2 * count < (before := run.last.report.get(what, 0)):
+        if 2 * count < before.get(what, 0):
             raise UserError(
-                f"{run.source} has {count:,} {what}, where it had {before:,}, so nothing was published. "
+                f"{source} has {count:,} {what}, where it had {before[what]:,}, so nothing was published. "
                 "Check that its drive is mounted, or run with --accept-loss if they are really gone."
             )
 

@@ -28,6 +28,8 @@ class Snapshot:
     def output(self, stage: str, kind: Any = None) -> Any:
         """A stage's output, as the dataclass `kind` if one is named."""
         if (stage, kind) not in self._loaded:
+            if stage != "ingest":
+                self._check_not_empty()
             try:
                 self._loaded[stage, kind] = outputs.load(self.store, self.keys[stage], kind)
             except FileNotFoundError as error:
@@ -72,7 +74,12 @@ class Snapshot:
 
     @cached_property
     def _ids(self) -> pa.Array:
+        self._check_not_empty()
         return self.photos["id"].chunk(0)
+
+    def _check_not_empty(self) -> None:
+        if len(self.keys) == 1:  # no stage runs on nothing
+            raise UserError(f"The last run found no photos. Once some are back: tagscout run {self.source}")
 
     def find(self, photo: str) -> int | None:
         """The number of the photo with this id."""

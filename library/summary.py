@@ -10,6 +10,8 @@ MOST_LISTED = 10
 
 def summary(report: dict[str, Any]) -> list[str]:
     """What a run read, skipped, chose and computed, a line each."""
+    if not report["photos"]:
+        return ["No photo is left. Verdicts, answers and hunts wait for their return."]
     device = f" (embedded on {report['device']})" if report["device"] else ""
     lines = [
         f"Read {counted(report['photos'], 'photo')}: {report['with_features']:,} with features{device}, "
@@ -18,6 +20,8 @@ def summary(report: dict[str, Any]) -> list[str]:
     changes = [f"{count:,} {change}" for change, count in report.get("changes", {}).items() if count]
     if changes and report["changes"]["added"] < report["photos"]:
         lines.append(f"Since the last run: {', '.join(changes)}.")
+    for source, count in report.get("left", {}).items():
+        lines.append(f"Verdicts and answers on {counted(count, 'photo')} wait for another collection: {source}")
     if skipped := report["skipped"]:
         lines.append(f"Skipped {counted(len(skipped), 'item')}:")
         lines += _grouped(skipped) if len(skipped) > MOST_LISTED else [f"  {s['item']}: {s['reason']}" for s in skipped]

@@ -27,6 +27,7 @@ def thumbnail(store: Store, picture: Path, size: Size) -> bytes:
     name = sha256(repr((_version(picture), SIDES[size])).encode()).hexdigest()[:32]
     kept = store.root / "thumbnails" / name[:2] / f"{name}.jpg"
     with suppress(OSError):
+        os.utime(kept)  # pruning spares those that were shown lately
         return kept.read_bytes()
     with _decoders:
         content = _shrink(picture, SIDES[size])
@@ -51,7 +52,7 @@ def _version(picture: Path) -> tuple[Path, int, int]:
         stat = picture.stat()
     except OSError as error:
         raise UnreadablePicture(str(picture), str(error.strerror)) from None
-    return picture, stat.st_size, stat.st_mtime_ns
+    return picture, stat.st_size, stat.st_mtime_ns + stat.st_ctime_ns
 
 
 def _shrink(path: Path, side: int) -> bytes:

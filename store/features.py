@@ -1,5 +1,6 @@
 """Each picture's vector, kept by the hash of its image data: a new, moved or retagged photo costs only itself."""
 
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from secrets import token_hex
@@ -8,16 +9,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tagscout.core.arrays import Floats, Ints
+from tagscout.core.arrays import Floats, Ints, blocks
 from tagscout.store.files import synced
 from tagscout.store.store import Store
+
+BATCH = 256  # vectors in a file
 
 
 class Embedded:
     """The vectors of one extractor that were committed when this was made. Each batch is a file that never changes."""
 
     def __init__(self, store: Store, extractor: str) -> None:
-        batches = [_read(path) for path in sorted(_folder(store, extractor).glob("*.arrow"))]
+        self._store, self._extractor = store, extractor
+        self._files = sorted(_folder(store, extractor).glob("*.arrow"), reverse=True)  # so the newest copy is found
+        batches = [_read(path) for path in self._files]
         self._pixels = pa.chunked_array([batch["pixels"] for batch in batches], pa.string())
         self._vectors = [batch["vector"].values.to_numpy().reshape(len(batch), -1) for batch in batches]
         self._starts = np.cumsum([0, *map(len, batches)])
@@ -36,8 +41,21 @@ class Embedded:
             vectors[rows] = self._vectors[batch][places[rows] - self._starts[batch]]
         return vectors
 
+    def gather(self, places: Ints) -> pa.Array:
+        """The files that hold these vectors, for pruning to spare.
 
-def commit(store: Store, extractor: str, pixels: Sequence[str], vectors: Floats) -> None:
+        Where they fill under half of a batch they are copied to a new one, so that the rest can expire.
+        """
+        places = np.unique(places[places >= 0])
+        used = np.diff(np.searchsorted(places, self._starts))
+        full = 2 * used >= np.diff(self._starts)
+        files = [self._files[batch] for batch in np.flatnonzero(full)]
+        for part in blocks(places[~np.repeat(full, used)], BATCH):
+            files.append(commit(self._store, self._extractor, self._pixels.take(part).to_pylist(), self.take(part)))
+        return pa.array([file.relative_to(self._store.root).as_posix() for file in files], pa.string())
+
+
+def commit(store: Store, extractor: str, pixels: Sequence[str], vectors: Floats) -> Path:
     """Keep a batch, whole or not at all."""
     rows = pa.FixedSizeListArray.from_arrays(vectors.astype(np.float32).ravel(), vectors.shape[1])
     batch = pa.record_batch({"pixels": pa.array(pixels, pa.string()), "vector": rows})
@@ -45,7 +63,7 @@ def commit(store: Store, extractor: str, pixels: Sequence[str], vectors: Floats)
     draft.parent.mkdir(parents=True, exist_ok=True)
     with synced(draft) as file, pa.ipc.new_file(file, batch.schema) as writer:
         writer.write_batch(batch)
-    draft.rename(draft.with_name(f"{token_hex(8)}.arrow"))
+    return draft.rename(draft.with_name(f"{time.time_ns()}-{token_hex(4)}.arrow"))
 
 
 def _folder(store: Store, extractor: str) -> Path:

@@ -1,12 +1,18 @@
-"""Deletes the cached outputs that nothing needs, so that nightly runs do not fill the disk."""
+"""Deletes the outputs, vectors and thumbnails that nothing needs, so that nightly runs do not fill the disk."""
 
+import os
 import re
 import shutil
+import time
+from contextlib import suppress
 from pathlib import Path
 
+from tagscout.store import outputs
 from tagscout.store.store import Store
 
 RUNS_KEPT = 30  # rows of `runs`
+# Files that go once they were not used for so many days. Vectors wait long, for a photo that was only away.
+EXPIRING = {f"features/{'[0-9a-f]' * 20}/*.arrow": 90, f"thumbnails/??/{'[0-9a-f]' * 32}.jpg": 30}
 # An output, whole or not, or Prefect's record of one. A folder that was named as the workspace may hold other things.
 OURS = re.compile(r"\w+-[0-9a-f]{20}(\.draft)?|[0-9a-f]{32}")
 
@@ -31,7 +37,23 @@ def prune(store: Store, keep: int) -> int:
         needed = {name for row in db.execute("SELECT key, token FROM outputs").fetchall() for name in row}
     # Prefect's record of each cached task is a file named by the token.
     held = [*store.root.glob("outputs/*"), *store.root.glob("prefect/*")]
-    return sum(_delete(path) for path in held if OURS.fullmatch(path.name) and path.name not in needed)
+    unused = [path for path in held if OURS.fullmatch(path.name) and path.name not in needed]
+    return sum(map(_delete, unused + _expired(store, needed)))
+
+
+def _expired(store: Store, needed: set[str]) -> list[Path]:
+    """A file's mtime says when it was last used. Vectors are in use while an output that stays was made of them."""
+    for key in needed:
+        if key.startswith("features-") and outputs.exists(store, key):
+            for file in outputs.load(store, key).get("batches", ()):
+                with suppress(OSError):  # the user may delete them
+                    os.utime(store.root / file.as_py())
+    return [
+        path
+        for pattern, days in EXPIRING.items()
+        for path in store.root.glob(pattern)
+        if time.time() - path.stat().st_mtime > days * 86_400
+    ]
 
 
 def _delete(path: Path) -> int:

@@ -11,7 +11,7 @@ from duckdb import DuckDBPyConnection
 
 from tagscout.core.arrays import Floats, rows_of
 from tagscout.core.errors import UserError
-from tagscout.core.identity import follow
+from tagscout.core.identity import sample_of
 from tagscout.store import identity
 from tagscout.store.store import Store
 
@@ -38,40 +38,43 @@ def last(store: Store) -> Publication | None:
         return _last(db)
 
 
-def continues(last: Publication | None, source: str) -> bool:
-    """Whether the photos that a workspace knows are this source's. Before any run, they are a restored backup's."""
-    return last is None or last.source == source
-
-
 def check_source(last: Publication | None, source: str) -> None:
-    if last and not continues(last, source):
+    if last and last.source != source:
         raise UserError(
             f"This workspace belongs to {last.source}. "
             "Name another --workspace, or add --replace-source if the photos have moved."
         )
 
 
-def publish(store: Store, run: Publication, photos: pa.Table, collection: "Collection", scores: Floats) -> None:
-    """Make `run` the one that readers see, in one transaction. `scores` go with the entries of `collection.tags`."""
-    tags = collection.tags
-    tables = {
-        "photos": photos.add_column(0, "number", pa.array(np.arange(len(photos)))),
-        "tags": pa.table({"number": np.arange(tags.shape[1]), "tag": collection.vocabulary.spellings}),
-        "scores": pa.table({"photo": rows_of(tags), "tag": tags.indices, "typed_position": tags.data, "score": scores}),
-    }
+def publish(
+    store: Store, run: Publication, photos: pa.Table, ranked: "tuple[Collection, Floats] | None"
+) -> dict[str, Any]:
+    """Make `run` the one that readers see, in one transaction. Returns its report, as it was stored."""
+    tables = {"photos": photos.add_column(0, "number", pa.array(np.arange(len(photos))))}
+    tables |= _tag_tables(*ranked) if ranked else {}
     with store.connect(write=True) as db:
-        before, known = _last(db), identity.known(db)
-        followed = follow(known, photos, continues(before, run.source), identity.earlier(db))
-        identity.put(db, list(set(followed) - set(known)))
+        before, left = _last(db), identity.settle(db, photos, run.source)
+        report = run.report | {"sample": sample_of(photos), "left": {one.source: len(one.photos) for one in left}}
         if before is None or before.outputs != run.outputs:
             for name, table in tables.items():
                 db.register("fresh", table)
                 db.execute(f"CREATE OR REPLACE TABLE {name} AS SELECT * FROM fresh")
+        if not ranked:
+            db.execute("DELETE FROM tags; DELETE FROM scores")
         db.execute(
             "INSERT INTO runs (number, source, config, outputs, report) VALUES (?, ?, ?, ?, ?)",
-            [before.number + 1 if before else 1, run.source, *map(json.dumps, (run.config, run.outputs, run.report))],
+            [before.number + 1 if before else 1, run.source, *map(json.dumps, (run.config, run.outputs, report))],
         )
         store.announce()
+    return report
+
+
+def _tag_tables(collection: "Collection", scores: Floats) -> dict[str, pa.Table]:
+    tags = collection.tags
+    return {
+        "tags": pa.table({"number": np.arange(tags.shape[1]), "tag": collection.vocabulary.spellings}),
+        "scores": pa.table({"photo": rows_of(tags), "tag": tags.indices, "typed_position": tags.data, "score": scores}),
+    }
 
 
 def _last(db: DuckDBPyConnection) -> Publication | None:

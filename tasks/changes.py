@@ -12,6 +12,10 @@ from tagscout.library.snapshot import Snapshot
 MOST_MOVED = 20
 
 
+def census(photos: pa.Table) -> dict[str, int]:
+    return {"photos": len(photos), "pictures": len(photos) - photos["pixels"].null_count}
+
+
 def photo_changes(before: pa.Table, after: pa.Table) -> dict[str, int]:
     """How many photos were added, moved, edited, retagged and removed."""
     places = _places(after["id"], before["id"])

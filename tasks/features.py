@@ -20,17 +20,17 @@ from tagscout.core.protocols.looks import Extractor
 from tagscout.library.snapshot import folder_of
 from tagscout.plugins.features.files import embed_files
 from tagscout.store.arrays import Streamed
-from tagscout.store.features import Embedded, commit
+from tagscout.store.features import BATCH, Embedded, commit
 from tagscout.tasks.ingest import Ingested
 from tagscout.tasks.run import Run
 from tagscout.tasks.stage import stage
 
-JOB, COMMIT, BLOCK = 16, 256, 16_384  # photos that go to a worker, to the cache, and to the output at once
+JOB, BLOCK = 16, 16_384  # photos that go to a worker, and to the output, at once
 log = logging.getLogger(__name__)
 
 
 @stage
-def features(run: Run, extractor: Plugin, pictures: str, _ingested: Ingested) -> dict[str, Any]:
+def features(run: Run, extractor: Plugin, pictures: str, _ingested: Ingested, attempt: int = 0) -> dict[str, Any]:
     """Embed the pictures that were not embedded before."""
     photos, method, name = _ingested.photos, extractor.build(), _cache_name(extractor)
     pixels = photos["pixels"]
@@ -49,7 +49,8 @@ def features(run: Run, extractor: Plugin, pictures: str, _ingested: Ingested) ->
     def rows(part: Ints) -> Floats:
         return standardised(cache.take(places[part])[:, :width], standard) * present[part, None]
 
-    return _output(rows, len(photos), width) | {"standard": standard, "skipped": skipped, "device": device}
+    about = {"standard": standard, "skipped": skipped, "device": device, "batches": cache.gather(places)}
+    return _output(rows, len(photos), width) | about
 
 
 @stage
@@ -100,7 +101,7 @@ def _embed(run: Run, extractor: Plugin, new: pa.Table) -> tuple[str, dict[str, s
     log.info("Embedding %s new pictures with %s on %s.", f"{len(files):,}", extractor.name, device)
     jobs = run.spread(partial(embed_files, method, folder_of(run.source)), blocks(list(files.values()), JOB))
     results = zip(files, run.track(chain.from_iterable(jobs), len(files)), strict=True)
-    while batch := dict(islice(results, COMMIT)):
+    while batch := dict(islice(results, BATCH)):
         failures |= {pixels: reason for pixels, reason in batch.items() if isinstance(reason, str)}
         if vectors := {pixels: vector for pixels, vector in batch.items() if pixels not in failures}:
             commit(run.store, name, list(vectors), np.array(list(vectors.values())))

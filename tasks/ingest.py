@@ -1,7 +1,6 @@
 """Stages that read the source and number what is in it."""
 
 import hashlib
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -31,6 +30,11 @@ class Ingested:
     pictures: str  # a hash of every photo's pixels: retagging leaves it, and so the features, as they are
     reader: list[Any]
 
+    def check_not_empty(self, source: Path) -> None:
+        if not len(self.photos):
+            why = [f" ({len(self.skipped)} skipped, such as {it['item']}: {it['reason']})" for it in self.skipped[:1]]
+            raise UserError(f"{source} holds no photos{''.join(why)}. Check the path, and that its drive is mounted.")
+
 
 def reader_for(source: Path, config: Config) -> Plugin:
     if not source.exists():
@@ -44,16 +48,12 @@ def reader_for(source: Path, config: Config) -> Plugin:
 
 
 @stage
-def ingest(run: Run, reader: Plugin, source: str, fingerprint: str) -> Ingested:
+def ingest(run: Run, reader: Plugin, source: str, fingerprint: str, attempt: int = 0) -> Ingested:
     """Read each photo's tags and metadata."""
     before = run.previous("ingest", Ingested)
     same_way = before and run.last and run.last.source == source and before.reader == reader.fingerprint()
     method: Reader = reader.build()
     reading = method.read(Path(source), run.store.root, before.photos if same_way else None, run.spread)
-    if not len(reading.photos):
-        raise UserError(
-            f"{source} holds no photos{_why(reading.skipped)}. Check the path, and that its drive is mounted."
-        )
     order = pc.sort_indices(reading.photos["id"]).to_numpy().astype(np.int64)
     photos = reading.photos.take(order)
     pictures = hashlib.sha256("\n".join(photos["pixels"].fill_null("").to_pylist()).encode()).hexdigest()
@@ -64,7 +64,3 @@ def ingest(run: Run, reader: Plugin, source: str, fingerprint: str) -> Ingested:
 def collection(run: Run, ingested: Ingested, decisions: dict[str, Any]) -> Collection:
     """Fold and number the tags and other names, and apply people's verdicts."""
     return Collection.of(ingested.photos, Decisions(**decisions))
-
-
-def _why(skipped: Sequence[Skipped]) -> str:
-    return f" ({len(skipped)} skipped, such as {skipped[0]['item']}: {skipped[0]['reason']})" if skipped else ""

@@ -11,7 +11,7 @@ from tagscout.conf.compose import Config
 from tagscout.library.snapshot import Snapshot
 from tagscout.store import outputs, pruning, runs
 from tagscout.store.outputs import Key
-from tagscout.tasks.changes import moved_tags, photo_changes
+from tagscout.tasks.changes import census, moved_tags, photo_changes
 from tagscout.tasks.run import Run
 
 
@@ -19,11 +19,11 @@ from tagscout.tasks.run import Run
 def publish(run: Run, config: Config, keys: dict[str, Key], vectors: str | None) -> dict[str, Any]:
     """Show this run's results to readers, all at once."""
     snapshot = Snapshot(run.store, run.source, config, keys)
-    report = _report(run, snapshot) | _changes(run, snapshot) | {"vectors": vectors}
-    publication = runs.Publication(str(run.source), asdict(config), dict(keys), report)
-    scores = snapshot.output("ranking")["scores"]
-    runs.publish(run.store, publication, snapshot.photos, snapshot.collection, scores)
-    return report
+    # Without photos, no stage but the first has run.
+    ranked = (snapshot.collection, snapshot.output("ranking")["scores"]) if len(snapshot.photos) else None
+    report = _report(run, snapshot) | (_findings(snapshot) if ranked else {}) | _changes(run, snapshot)
+    publication = runs.Publication(str(run.source), asdict(config), dict(keys), report | {"vectors": vectors})
+    return runs.publish(run.store, publication, snapshot.photos, ranked)
 
 
 @task(task_run_name="prune", cache_policy=NO_CACHE, persist_result=False)
@@ -35,21 +35,29 @@ def prune(run: Run, keep: int) -> None:
 
 def _changes(run: Run, snapshot: Snapshot) -> dict[str, Any]:
     before, keys = None, run.last.outputs if run.last else {}
-    if keys and all(outputs.exists(run.store, keys[stage]) for stage in ("ingest", "collection", "ranking")):
+    if "ranking" in keys and all(
+        outputs.exists(run.store, keys[stage]) for stage in ("ingest", "collection", "ranking")
+    ):
         before = Snapshot(run.store, run.source, snapshot.config, keys)
     photos = snapshot.photos
     earlier = before.photos if before else photos[:0]
     if before and keys["ingest"] == snapshot.keys["ingest"]:
         earlier = photos = photos[:0]  # nothing to compare
-    same = before and keys["ranking"] == snapshot.keys["ranking"]
+    same = not len(snapshot.photos) or (before and keys["ranking"] == snapshot.keys["ranking"])
     return {"changes": photo_changes(earlier, photos), "moved_tags": [] if same else moved_tags(before, snapshot)}
 
 
 def _report(run: Run, snapshot: Snapshot) -> dict[str, Any]:
+    return census(snapshot.photos) | {
+        "skipped": snapshot.output("ingest")["skipped"],
+        "computed": {stage: run.computed[key] for stage, key in snapshot.keys.items() if key in run.computed},
+        "cached": [stage for stage, key in snapshot.keys.items() if key not in run.computed],
+    }
+
+
+def _findings(snapshot: Snapshot) -> dict[str, Any]:
     tags, features = snapshot.collection.tags, snapshot.output("features")
     return {
-        "photos": tags.shape[0],
-        "pictures": len(snapshot.photos) - snapshot.photos["pixels"].null_count,
         "tagged": int(np.count_nonzero(np.diff(tags.indptr))),
         "tags": tags.shape[1],
         "pairs": tags.nnz,
@@ -57,6 +65,4 @@ def _report(run: Run, snapshot: Snapshot) -> dict[str, Any]:
         "device": features.get("device"),
         "skipped": [*snapshot.output("ingest")["skipped"], *features["skipped"]],
         "ranker": snapshot.output("ranking")["report"],
-        "computed": {stage: run.computed[key] for stage, key in snapshot.keys.items() if key in run.computed},
-        "cached": [stage for stage, key in snapshot.keys.items() if key not in run.computed],
     }

@@ -14,7 +14,7 @@ class Reader(Protocol):
         """Whether this reader is the one for an existing `source`."""
 
     def fingerprint(self, source: Path, workspace: Path) -> str:
-        """A hash of the path, size, mtime and permissions of everything that `read` would open."""
+        """A hash of the path, size and times of everything that `read` would open."""
 
     def read(self, source: Path, workspace: Path, known: pa.Table | None, spread: Spread) -> Reading:
         """The source's photos. Rows of `known`, an earlier reading, may be reused while their stamp holds."""

@@ -1,7 +1,10 @@
 """What both readers do so that only changed files are read again."""
 
+import errno
+import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,6 +17,7 @@ from tagscout.plugins.pictures import RAW_SUFFIXES, extra_needed
 from tagscout.plugins.reader.folders.shots import suffix_of
 
 BATCH = 64  # files that a worker takes at once
+_REFUSALS = tuple(map(os.strerror, errno.errorcode))
 
 
 def stamper() -> xxh3_128:
@@ -24,6 +28,24 @@ def stamper() -> xxh3_128:
 def stamps(values: Sequence[object]) -> list[str]:
     seed = stamper().hexdigest()
     return [xxh3_128(f"{seed}{value!r}".encode()).hexdigest() for value in values]
+
+
+def any_mended(folder: Path, skipped: Iterable[Skipped]) -> bool:
+    """Whether something that the system would not hand over can be read now. Damage, unlike that, lasts."""
+    return any(_readable(folder / entry["item"]) for entry in skipped if entry["reason"].endswith(_REFUSALS))
+
+
+def _readable(path: Path) -> bool:
+    try:
+        if path.is_dir():
+            next(path.iterdir(), None)
+            return True
+        with path.open("rb") as file:
+            while file.read(1 << 20):
+                pass
+    except (OSError, ValueError):
+        return False
+    return True
 
 
 def awaiting_extras(files: pa.Array, pixels: pa.Array) -> list[Skipped]:

@@ -41,13 +41,14 @@ def test_every_reader_keeps_the_contract(plugin, make, tmp_path):
     assert reader.read(source, workspace, first.photos, map) == first
     assert reader.fingerprint(source, workspace) == fingerprint
 
-    status = (top / "a.jpg").stat()
-    (top / "a.jpg").write_bytes(b"x" * status.st_size)  # unseen while size and mtime hold: it is not read again
-    os.utime(top / "a.jpg", ns=(status.st_atime_ns, status.st_mtime_ns))
-    make.tree(top, {"b.jpg": make.picture(2)})
+    status, content = (top / "b.jpg").stat(), make.picture(1)
+    while (top / "b.jpg").stat().st_ctime_ns == status.st_ctime_ns:  # the file system's clock moves in ticks
+        (top / "b.jpg").write_bytes(content[:-3] + bytes([content[-3] ^ 1]) + content[-2:])
+        os.utime(top / "b.jpg", ns=(status.st_atime_ns, status.st_mtime_ns))  # as `exiftool -P` does
     assert reader.fingerprint(source, workspace) != fingerprint
-    old, new = first.photos["pixels"], reader.read(source, workspace, first.photos, map).photos["pixels"]
-    assert old[0] == new[0] and old[1] != new[1]
+    known = first.photos.set_column(PHOTO_SCHEMA.names.index("pixels"), "pixels", [["kept"] * len(first.photos)])
+    a, b, *_ = reader.read(source, workspace, known, map).photos["pixels"].to_pylist()
+    assert a == "kept" and b not in ("kept", first.photos["pixels"][1].as_py())
 
 
 def test_clutter_is_skipped_and_folders_are_albums(read_folder, make):
@@ -146,13 +147,3 @@ def test_a_flickr_export(read_folder, make):
     }
     said = [[photo[name] for name in ("tags", "groups", "title", "lon")] for photo in photos.values()]
     assert said == [[["b c", "a"], ["Towers"], "Tower", -79.410638]] * 3 and not skipped
-
-
-@pytest.mark.parametrize("plugin", compose().readers(), ids=str)
-def test_a_file_that_could_not_be_read_is_tried_again_once_its_permissions_are_mended(plugin, tmp_path, make):
-    reader, top = plugin.build(), make.tree(tmp_path, {"a.jpg": make.picture(), "t.csv": b"file\na.jpg"})
-    (source,) = filter(reader.accepts, [top, top / "t.csv"])
-    (top / "a.jpg").chmod(0)
-    barred = reader.fingerprint(source, top / ".tagscout")
-    (top / "a.jpg").chmod(0o644)
-    assert reader.fingerprint(source, top / ".tagscout") != barred

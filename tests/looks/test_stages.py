@@ -63,7 +63,7 @@ def test_an_interrupted_run_resumes_after_its_last_batch(folder, embedded, monke
         raise UserError("stopped")
 
     with monkeypatch.context() as patch, pytest.raises(UserError, match="stopped"):
-        patch.setattr(features, "COMMIT", 3)
+        patch.setattr(features, "BATCH", 3)
         patch.setattr(features, "commit", commit_then_stop)
         run(folder)
     embedded.clear()

@@ -1,15 +1,20 @@
 """A collection that changes between runs."""
 
+import errno
 import logging
+import os
 import shutil
+from pkgutil import resolve_name
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from drawn import draw, draw_one, name
 
 import tagscout
 from tagscout.core.answers import Answer, Record, Shown, Terms
 from tagscout.core.verdicts import Verdict
+from tagscout.library.thumbnails import thumbnail
 from tagscout.store import outputs, pruning
 from tagscout.store.store import Store
 
@@ -113,6 +118,25 @@ def test_a_library_that_moved_as_a_whole_keeps_everything(run, photos, tmp_path)
     assert library.hunt("rex").confirmed() == [name(6)]
 
 
+def test_work_on_photos_without_pixels_stays_with_their_collection(run, tmp_path):
+    def take(file, tags):
+        rows = (f"{number},me,{tag};class{ord(tag[0]) % 2}\n" for number, tag in enumerate(tags.split()))
+        (tmp_path / file).write_text("id,owner,tags\n" + "".join(rows))
+        library = run(source=tmp_path / file, replace_source=True)
+        return library, [hit.photo for hit in library.search("rex", tagged_only=True)]
+
+    library, _ = take("pets.csv", "dog cat cow hen owl fox")
+    library.decide([Verdict("accept", "rex", "1")])
+    library.find("0", name="rex").answer("1", True)
+    for _ in range(2):
+        assert take("cars.csv", "van bus cab jeep tram bike")[1] == library.hunt("rex").confirmed() == []
+    assert library.last_run.report["left"] == {str(tmp_path / "pets.csv"): 2}
+    library.decide([Verdict("accept", "rex", "2")])
+
+    assert take("pets, corrected.csv", "dog puppy cow hen owl fox elk")[1] == library.hunt("rex").confirmed() == ["1"]
+    assert take("cars.csv", "van bus cab jeep tram bike")[1] == ["2"]
+
+
 def test_a_source_that_lost_most_of_its_photos_is_refused_until_that_is_accepted(run, photos, cli):
     library = run()
     command = ["run", photos, "features=classic", "--workspace", library.store.root]
@@ -125,7 +149,59 @@ def test_a_source_that_lost_most_of_its_photos_is_refused_until_that_is_accepted
     assert (cli(*command, "--accept-loss")[0], len(library.photos())) == (0, 11)
 
     shutil.rmtree(photos / "000")
-    assert (cli(*command)[0], len(library.photos())) == (2, 11)
+    code, _, err = cli(*command)
+    assert (code, len(library.photos()), "--accept-loss" in err) == (2, 11, True)
+
+
+def test_a_source_may_lose_every_photo_and_get_them_back(run, photos, cli, results, tmp_path):
+    library = run()
+    library.decide([Verdict("accept", "rex", name(6))])
+    library.find(name(0), name="rex").answer(name(6), True)
+    before = results(run())
+    (photos / "000").rename(tmp_path / "away")
+    assert run(accept_loss=True).photos() == []
+    for command in (["search", "rex"], ["tags"], ["export", "csv"], ["evaluate", photos]):
+        code, _, err = cli(*command, "--workspace", library.store.root)
+        assert (code, "no photos" in err) == (2, True)
+    (tmp_path / "away").rename(photos / "000")
+    assert results(run()) == before
+    assert library.hunt("rex").confirmed() == [name(6)]
+
+
+@pytest.mark.parametrize(
+    ("opener", "stage"), [("reader.metadata.picture._content", "ingest"), ("pictures._decode", "features")]
+)
+def test_a_picture_that_failed_once_is_tried_again(run, monkeypatch, opener, stage):
+    def hiccup(path, *more):
+        if str(path).endswith(name(6)):
+            raise OSError(errno.EIO, os.strerror(errno.EIO))
+        return real(path, *more)
+
+    real = resolve_name(f"tagscout.plugins.{opener}")
+    with monkeypatch.context() as patch:
+        patch.setattr(f"tagscout.plugins.{opener}", hiccup)
+        assert run().last_run.report["with_features"] == 23
+    report = run().last_run.report
+    assert (report["with_features"], report["skipped"], stage in report["computed"]) == (24, [], True)
+    assert not run().last_run.report["computed"]
+
+
+def test_vectors_and_thumbnails_expire_once_nothing_used_them_for_long(run, photos):
+    def later(days):
+        for file in (*store.root.glob("features/*/*"), *store.root.glob("thumbnails/*/*")):
+            os.utime(file, (file.stat().st_mtime - days * 86_400,) * 2)
+        pruning.prune(store, keep=1)
+        vectors = sum(len(pa.ipc.open_file(file).read_all()) for file in store.root.glob("features/*/*"))
+        return vectors, len(list(store.root.glob("thumbnails/*/*")))
+
+    store = run().store
+    thumbnail(store, photos / name(0), "small")
+    for number in range(20):
+        draw_one(photos / name(number), 100 + number)
+    run()
+    run("ranker=typed")
+    assert later(days=20) == (48, 1)  # the old 24, the new 20, and a copy of the 4 that stayed
+    assert later(days=100) == (24, 0)
 
 
 def test_a_table_whose_pictures_are_gone_is_refused_too(run, photos, tmp_path):

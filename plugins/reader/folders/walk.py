@@ -58,8 +58,8 @@ def listing_of(folder: Path) -> Listing:
 
 
 def version(status: os.stat_result) -> int:
-    """The mtime, shifted by who may read the file: one that was barred is tried again once that is mended."""
-    return status.st_mtime_ns + status.st_mode + status.st_uid + status.st_gid
+    """Moves with every change to a file: a tool can put the mtime back, as `exiftool -P` does, but not the ctime."""
+    return status.st_mtime_ns + status.st_ctime_ns
 
 
 def _identity(folder: Path) -> tuple[int, int] | Path:

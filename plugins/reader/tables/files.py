@@ -1,5 +1,6 @@
 """The picture files that a table names."""
 
+import errno
 import os
 import re
 import unicodedata
@@ -50,9 +51,8 @@ def picture_columns(
     """The columns `file`, `pixels` and `stamp`. A row whose picture is lost keeps the rest."""
     named = files.dictionary_encode()
     paths, marks = locate(folder, named.dictionary)
-    skipped = [
-        Skipped(item=path, reason="there is no such file") for path, mark in zip(paths, marks, strict=True) if not mark
-    ]
+    absent = os.strerror(errno.ENOENT)
+    skipped = [Skipped(item=path, reason=absent) for path, mark in zip(paths, marks, strict=True) if not mark]
     pixels = {} if known is None else dict(zip(known["stamp"].to_pylist(), known["pixels"].to_pylist(), strict=True))
     pixels.pop(None, None)
     fresh = [
