@@ -17,12 +17,16 @@ Action = Literal["accept", "reject", "merge"]
 
 @dataclass(frozen=True)
 class Verdict:
-    """Accept or reject `tag` on `photo` (an id), or merge `tag` into the tag `into`."""
+    """Accept or reject `tag` on `photo` (an id); or merge `tag` into the tag `into`, or reject that merge."""
 
     action: Action
     tag: str
     photo: str | None = None
     into: str | None = None
+
+    @property
+    def keeps_apart(self) -> bool:
+        return self.action == "reject" and self.into is not None
 
 
 @dataclass(frozen=True)
@@ -32,18 +36,22 @@ class Decisions:
     pairs: dict[str, dict[str, bool]] = field(default_factory=dict)  # photo id -> tag -> accepted
     merged: dict[str, str] = field(default_factory=dict)  # tag -> the tag that stands for it
     spellings: dict[str, str] = field(default_factory=dict)  # tag -> as a verdict first spelled it
+    apart: list[list[str]] = field(default_factory=list)  # two tags each, sorted, whose merge was rejected
 
     @classmethod
     def of(cls, verdicts: Iterable[Verdict]) -> Self:
         """Replay verdicts, oldest first: a later one on the same pair wins."""
         self, verdicts = cls(), list(verdicts)
         for verdict in verdicts:
-            self.spellings.setdefault(fold(verdict.into or verdict.tag), verdict.into or verdict.tag)
-            if verdict.into:
-                self.merge(fold(verdict.tag), fold(verdict.into))
+            if not verdict.keeps_apart:
+                self.spellings.setdefault(fold(verdict.into or verdict.tag), verdict.into or verdict.tag)
+            if verdict.action == "merge":
+                self.merge(fold(verdict.tag), fold(verdict.into or ""))
         for verdict in verdicts:
             if verdict.photo is not None:
                 self.pairs.setdefault(verdict.photo, {})[self.key(verdict.tag)] = verdict.action == "accept"
+            elif verdict.keeps_apart:
+                self.apart.append(sorted(map(self.key, (verdict.tag, verdict.into or ""))))
         return self
 
     def standing(self, count: int, number: Callable[[str], int | None]) -> Ints:

@@ -96,8 +96,9 @@ def _variants(tagging: Tagging, tags: Ints) -> Iterator[Finding]:
     # A slip is rare beside the tag that was meant.
     scores = np.where(same, 1, np.where(seen, 0.6, 0.2) + 0.35 * uses[into] / np.maximum(uses[into] + uses[rare], 1))
     listed, said = np.flatnonzero(open_ & (np.isin(rare, tags) | np.isin(common, tags))), set()
+    dismissed = {frozenset(map(tagging.find, two)) for two in tagging.decisions.apart}
     for at in listed[np.lexsort((-uses[into[listed]], -scores[listed]))]:
-        if rare[at] not in said:
+        if rare[at] not in said and {rare[at], into[at]} not in dismissed:
             said.add(rare[at])
             why = "one letter apart, on pictures that look alike" if seen[at] else "one letter apart"
             why = "the same but for accents or separators" if same[at] else why

@@ -16,7 +16,8 @@ from tagscout.core.verdicts import Verdict
 from tagscout.library.audit import Finding, audit
 from tagscout.library.hunts.examples import Boxes, Examples, Given
 from tagscout.library.hunts.hunt import Hunt
-from tagscout.library.search import Hit, misses, search
+from tagscout.library.query import misses
+from tagscout.library.search import Hit, search
 from tagscout.library.snapshot import Snapshot
 from tagscout.library.suggest import Suggestion, suggest
 from tagscout.library.tags import RankedTag, Tagging, tag_table, tags_of

@@ -47,8 +47,6 @@ def _action(word: str, row: dict) -> Action:
         word = "accept" if word in YES else "reject"
     if word not in WORDS:
         raise UserError(f"{word!r} is not a verdict. Write accept (the tag belongs there), reject or merge.")
-    if WORDS[word] != "merge" and row["into"] and not row["id"]:
-        raise UserError("Two spellings take the verdict merge, or none to keep them apart.")
     return WORDS[word]
 
 
@@ -56,17 +54,25 @@ def checked(tagging: Tagging, verdicts: dict[str, Verdict]) -> list[Verdict]:
     """Those that change something, if all make sense. Each is keyed by where it came from, for the message."""
     now, fresh = tagging.decisions, []
     merges, pairs, coined = Decisions(merged=dict(now.merged)), dict[tuple[str, str], bool](), set[str]()
+    apart = set(map(frozenset, now.apart))
     for place, verdict in verdicts.items():
         with _at(place):
             verdict = _well_formed(verdict)
             if verdict.action != "accept" and fold(verdict.tag) not in coined:
                 tagging.number(verdict.tag)
+            if verdict.keeps_apart and fold(verdict.into or "") not in coined:
+                tagging.number(verdict.into or "")
             coined.add(fold(verdict.into or verdict.tag))
             if verdict.photo is not None:
                 tagging.snapshot.row(verdict.photo)
                 pair, accepted = (verdict.photo, merges.key(verdict.tag)), verdict.action == "accept"
                 changes = pairs.get(pair, now.pairs.get(pair[0], {}).get(pair[1])) != accepted
                 pairs[pair] = accepted
+            elif verdict.keeps_apart:
+                if len(two := frozenset(map(merges.key, (verdict.tag, verdict.into or "")))) == 1:
+                    raise UserError(f"{verdict.tag!r} and {verdict.into!r} were merged. To part them, undo that.")
+                changes = two not in apart
+                apart.add(two)
             else:
                 before = merges.key(verdict.tag)
                 merges.merge(fold(verdict.tag), fold(verdict.into or ""))
@@ -79,14 +85,16 @@ def checked(tagging: Tagging, verdicts: dict[str, Verdict]) -> list[Verdict]:
 def _well_formed(verdict: Verdict) -> Verdict:
     if verdict.action not in WORDS.values():
         raise UserError(f"{verdict.action!r} is not a verdict. Choose from: accept, reject, merge.")
-    merging = verdict.action == "merge"
-    if (verdict.photo is None) != merging or (verdict.into is None) == merging:
-        wanted = "a tag and the tag to merge it into, and no photo" if merging else "a photo's id and one tag"
-        raise UserError(f"To {verdict.action}, give {wanted}.")
+    on_tags = verdict.action == "merge" or verdict.keeps_apart
+    if verdict.action == "accept" and verdict.into is not None and verdict.photo is None:
+        raise UserError("Two spellings take the verdict merge, or reject to keep them apart.")
+    if (verdict.photo is None) != on_tags or (verdict.into is None) == on_tags:
+        wanted = "a tag and the tag to merge it into, and no photo" if on_tags else "a photo's id and one tag"
+        raise UserError(f"To {verdict.action}{' a merge' * verdict.keeps_apart}, give {wanted}.")
     for tag in [verdict.tag] if verdict.into is None else [verdict.tag, verdict.into]:
         if not fold(tag) or len(tag) > LONGEST_TAG or any(c < " " or "\ud800" <= c <= "\udfff" for c in tag.strip()):
             raise UserError(f"{tag[:40]!r} is not a tag. Give 1 to {LONGEST_TAG:,} characters of text on one line.")
-    if merging and fold(verdict.tag) == fold(verdict.into or ""):
+    if on_tags and fold(verdict.tag) == fold(verdict.into or ""):
         raise UserError(f"{verdict.tag!r} and {verdict.into!r} are one tag already. Name two different ones.")
     return replace(verdict, tag=verdict.tag.strip(), into=verdict.into and verdict.into.strip())
 

@@ -105,6 +105,7 @@ def verdict(
     accept: Annotated[Two, typer.Option(metavar="PHOTO TAG", help="The tag belongs there; it may be new.")] = None,
     reject: Annotated[Two, typer.Option(metavar="PHOTO TAG", help="The tag does not belong there.")] = None,
     merge: Annotated[Two, typer.Option(metavar="TAG INTO", help="Treat the first tag as the second.")] = None,
+    keep_apart: Annotated[Two, typer.Option(metavar="TAG OTHER", help="They are not spellings of one tag.")] = None,
     undo: Annotated[bool, typer.Option("--undo", help="Take these verdicts back; alone, the last ones given.")] = False,
     encoding: Encoding = None,
     form: FormatOption = Format.table,
@@ -120,8 +121,9 @@ def verdict(
     given = [Verdict("accept", accept[1], accept[0])] if accept else []
     given += [Verdict("reject", reject[1], reject[0])] if reject else []
     given += [Verdict("merge", merge[0], into=merge[1])] if merge else []
+    given += [Verdict("reject", keep_apart[0], into=keep_apart[1])] if keep_apart else []
     if file and given:
-        raise UserError("Give a FILE or --accept, --reject and --merge, not both.")
+        raise UserError("Give a FILE or options such as --accept, not both.")
     library = open_library(workspace)
     verdicts: Verdicts = read_verdicts(file, encoding) if file else given
     if undo:
@@ -139,4 +141,5 @@ def verdict(
 
 def _tally(verdicts: list) -> str:
     past = {"accept": "accepted", "reject": "rejected", "merge": "merged"}
-    return ", ".join(f"{count:,} {word}" for word, count in Counter(past[v.action] for v in verdicts).items())
+    done = ("kept apart" if verdict.keeps_apart else past[verdict.action] for verdict in verdicts)
+    return ", ".join(f"{count:,} {word}" for word, count in Counter(done).items())

@@ -49,6 +49,15 @@ def test_a_shortlist_finds_what_a_scan_does(library, monkeypatch):
         assert library.search(text, 1) == [expected._replace(score=pytest.approx(expected.score))]
 
 
+def test_a_shortlist_finds_photos_by_their_company(build, tmp_path, monkeypatch):
+    rows = [{"id": f"p{i:03}", "tags": f"city{i % 8};sight{i % 8}"} for i in range(2500)]
+    rows[3]["tags"] += ";rare"
+    library = build(tmp_path, rows, overrides=["ranker.lambda_t=1"])
+    scanned = library.search("rare", 20)
+    monkeypatch.setattr(search, "SCANNED", 100)
+    assert library.search("rare", 20) == scanned and len(scanned) == 20
+
+
 def test_a_miss_names_near_spellings(library, cli):
     code, out, err = cli("search", "flwoer", "--format", "json", "--workspace", library.store.root)
     assert (code, json.loads(out)) == (0, []) and "Did you mean: flower" in err
@@ -102,7 +111,8 @@ def test_the_papers_retrieval_and_vote(build, tmp_path):
 def test_without_pictures_tags_are_found_by_their_company(build, tmp_path):
     rows = [{"id": f"p{i:03}", "tags": f"city{i % 8};sight{i % 8};country{i % 8}"} for i in range(160)]
     library = build(tmp_path, [*rows, {"id": "new", "tags": "sight3;city3"}])
-    assert [hit.photo for hit in library.search("country3", None) if not hit.typed] == ["new"]
+    assert [hit.photo for hit in library.search("country3", 100) if not hit.typed] == ["new"]
+    assert [hit.score > 0 for hit in library.search("country3", None)] == [True] * 21 + [False] * 140
     assert [suggestion.tag for suggestion in library.suggest("new")] == ["country3"]
     assert {finding.kind for finding in library.audit()} == {"unjudged"}
 

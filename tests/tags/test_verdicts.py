@@ -17,6 +17,7 @@ MIXED = [
     Verdict("accept", "dog", "p000"),
     Verdict("accept", "Rex", "p000"),
     Verdict("merge", "koln", into="Köln"),
+    Verdict("reject", "flowers", into="flower"),
 ]
 
 
@@ -35,7 +36,8 @@ def check_mixed(library):
     assert library.search("dog")[0] == library.search("rex")[0] == ("p000", 1, True)
     assert {hit.photo for hit in library.search("koln", tagged_only=True)} == {"p004", "p008", "p009"}
     assert "Köln" in names(library, "p009") and library.complete("ko") == [("Köln", 3)]
-    assert not {(f.photo, f.tag) for f in library.audit()} & {("p001", "flower"), ("p000", "dog"), (None, "koln")}
+    assert not {(f.photo, f.tag) for f in library.audit()} & {("p001", "flower"), ("p000", "dog")}
+    assert library.audit(kind="variant") == []
 
 
 def test_verdicts_show_at_once_in_another_reader_and_undo_restores_all(library):
@@ -72,6 +74,18 @@ def test_a_photo_with_both_spellings_shows_one(library):
     library.decide([Verdict("merge", "flowers", into="flower")])
     assert names(library, "p002").count("flower") == 1
     assert [hit.photo for hit in library.search("flowers", None)].count("p002") == 1
+
+
+def test_a_false_variant_is_dismissed_until_that_is_undone(library, cli):
+    before, apart = state(library), Verdict("reject", "flowers", into="flower")
+    assert "1 kept apart" in cli("verdict", "--keep-apart", "FLOWER", "flowers", "--workspace", library.store.root)[2]
+    assert state(library) == (*before[:2], [found for found in before[2] if found.into != "flower"]) != before
+    assert library.decide([apart]) == []
+    library.undo()
+    assert state(library) == before
+    library.decide([Verdict("merge", "flowers", into="flower")])
+    with pytest.raises(UserError, match="were merged"):
+        library.decide([apart])
 
 
 def test_verdicts_survive_a_run_teach_it_and_can_still_be_undone(shared, build, tmp_path):
@@ -124,6 +138,8 @@ def test_an_audit_sheet_comes_back_as_verdicts(library, cli, tmp_path):
         ("p001,dgo,reject,", "Did you mean: dog"),
         (",dog,merge,", "merge it into"),
         (",dog,merge,DOG", "one tag already"),
+        (",dog,accept,dot", "reject to keep them apart"),
+        (",dot,reject,dgo", "Did you mean: dog"),
     ],
 )
 def test_a_file_with_one_bad_row_is_refused_whole(library, cli, tmp_path, row, message):

@@ -27,6 +27,7 @@ class Judgement(BaseModel):
 class Merge(BaseModel):
     tag: str
     into: str
+    action: Literal["merge", "reject"] = "merge"
 
 
 class Undoing(BaseModel):
@@ -78,7 +79,7 @@ def judge(site: Here, judgement: Judgement) -> dict[str, str]:
 
 @routes.post("/verdicts/merge")
 def merge(site: Here, merge: Merge) -> dict[str, str]:
-    return {"say": told(site.library.decide([Verdict("merge", merge.tag, into=merge.into)]))}
+    return {"say": told(site.library.decide([Verdict(merge.action, merge.tag, into=merge.into)]))}
 
 
 @routes.post("/verdicts/undo")
