@@ -50,9 +50,11 @@ class Embedded:
         used = np.diff(np.searchsorted(places, self._starts))
         full = 2 * used >= np.diff(self._starts)
         files = [self._files[batch] for batch in np.flatnonzero(full)]
-        for part in blocks(places[~np.repeat(full, used)], BATCH):
-            files.append(commit(self._store, self._extractor, self._pixels.take(part).to_pylist(), self.take(part)))
+        files += map(self._copy, blocks(places[~np.repeat(full, used)], BATCH))
         return pa.array([file.relative_to(self._store.root).as_posix() for file in files], pa.string())
+
+    def _copy(self, places: Ints) -> Path:
+        return commit(self._store, self._extractor, self._pixels.take(places).to_pylist(), self.take(places))
 
 
 def commit(store: Store, extractor: str, pixels: Sequence[str], vectors: Floats) -> Path:

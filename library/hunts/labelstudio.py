@@ -2,8 +2,10 @@
 
 import json
 from base64 import b64encode
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from io import BytesIO
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +16,11 @@ from tagscout.core.errors import UserError
 from tagscout.library.hunts.cards import Card, card
 from tagscout.library.hunts.hunt import Hunt
 from tagscout.library.snapshot import Snapshot
+from tagscout.plugins.reader.tables.json_rows import json_rows
 
 SIDE = 640
 MOST_EXAMPLES = 4  # shown with each question
-MOST_BYTES = 1 << 30
+MOST_ANSWERS = 1_000_000
 
 CONFIG = """\
 <View>
@@ -68,14 +71,20 @@ def _side(role: str, cards: Sequence[Card]) -> dict[str, str]:
 
 def read_export(path: Path) -> list[dict[str, Any]] | None:
     """A row for each annotation, as in the CSV export; None if the file is not a full JSON export."""
-    try:
-        tasks = json.loads(path.read_bytes()) if path.stat().st_size <= MOST_BYTES else None
-    except (OSError, ValueError, RecursionError):  # the table reader says what is wrong
-        return None
-    if not (isinstance(tasks, list) and tasks and isinstance(tasks[0], dict) and "annotations" in tasks[0]):
-        return None
-    rows = []
-    for number, task in enumerate(tasks, 1):
+    with suppress(OSError), path.open("rb") as file:  # else the table reader says what is wrong
+        stretches, first = json_rows(path, file), []
+        with suppress(UserError):
+            first = next(stretches, [])
+        if first and "annotations" in first[0][1]:
+            return _rows(path, chain(first, chain.from_iterable(stretches)))
+    return None
+
+
+def _rows(path: Path, tasks: Iterable[tuple[int, dict[str, Any]]]) -> list[dict[str, Any]]:
+    rows: list[dict[str, Any]] = []
+    for number, task in tasks:
+        if len(rows) > MOST_ANSWERS:
+            raise UserError(f"{path} has over {MOST_ANSWERS:,} answers. Export the project in parts.")
         try:
             rows += [row | {"row": number} for row in _annotations(task)]
         except (KeyError, TypeError, AttributeError):

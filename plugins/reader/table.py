@@ -85,6 +85,8 @@ class TableReader:
         if wanted.unused and not len(found["tags"].values):
             reason = "no tags were found; if they are in one of these columns, name it tags"
             skipped.append(Skipped(item=", ".join(wanted.unused[:MOST_NAMES_LISTED]), reason=reason))
+        if wanted.total:
+            skipped.append(Skipped(item=f"row {wanted.total}", reason="it is a total, not a photo"))
         skipped += _unread("date", [cells["taken_at"]], found["taken_at"], rows)
         skipped += _unread("position", [cells["lat"], cells["lon"]], found["lat"], rows)
         readable = pc.if_else(pictures["stamp"].is_valid(), pictures["file"], None)

@@ -20,6 +20,7 @@ import json, resource, sys
 from pathlib import Path
 import pyarrow.parquet, python_calamine
 from tagscout.core.errors import UserError
+from tagscout.library.hunts.labelstudio import read_export
 from tagscout.plugins.pictures import open_picture
 from tagscout.plugins.reader.folder import FolderReader
 from tagscout.plugins.reader.tables import read_table
@@ -33,6 +34,7 @@ for path in [top / "pixels.png", *top.glob("table-*")]:
         open_picture(path) if path.suffix == ".png" else read_table(path, {"id": []})
     except UserError as error:
         said[path.name] = str(error)
+assert read_export(top / "table-row.json") is None  # which leaves it to the table reader
 print(json.dumps(said))
 """
 
@@ -74,6 +76,11 @@ def refusals(tmp_path_factory, make):
     with zipfile.ZipFile(top / "table-packed.xlsx", "w") as archive:
         archive.writestr("xl/sharedStrings.xml", b"")
         archive.filelist[0].file_size = 1 << 30  # as its directory tells; no more is ever unpacked
+    with zipfile.ZipFile(top / "table-repeats.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/sharedStrings.xml", f"<sst><si><t>id</t></si><si><t>{'x' * 32_000}</t></si></sst>")
+        archive.writestr("xl/worksheets/sheet1.xml", '<row><c t="s"><v>1</v></c></row>' * 100_000)
+    (top / "table-row.json").write_bytes(b'[{"annotations": [' + b"{}," * 15_000_000 + b"{}]}]")
+    (top / "table-rows.json").write_bytes(b"[" + b"{}," * 20_000_000 + b"{}]")
     pyarrow.parquet.write_table(pa.table({"id": pa.nulls(20_000_001)}), top / "table-rows.parquet")
     return json.loads(
         subprocess.run([sys.executable, "-P", "-c", CAPPED, top], stdout=subprocess.PIPE, check=True).stdout
@@ -93,6 +100,9 @@ def refusals(tmp_path_factory, make):
         ("table-huge.csv", "2 GiB"),
         ("table-far.xlsx", "10,000,000 cells"),
         ("table-packed.xlsx", "512 MiB"),
+        ("table-repeats.xlsx", "512 MiB"),
+        ("table-row.json", "4 MiB"),
+        ("table-rows.json", "20,000,000 rows"),
         ("table-rows.parquet", "20,000,000 rows"),
     ],
 )
@@ -101,7 +111,7 @@ def test_a_file_past_a_limit_is_refused_under_a_memory_cap(refusals, name, limit
 
 
 def test_a_text_that_parquet_stores_once_counts_each_time(tmp_path, monkeypatch):
-    monkeypatch.setattr("tagscout.plugins.reader.tables.parquet.MOST_UNPACKED_BYTES", 100_000)
+    monkeypatch.setattr("tagscout.plugins.reader.tables.parquet.MOST_BYTES", 100_000)
     pyarrow.parquet.write_table(pa.table({"id": ["x" * 1000] * 1000}), tmp_path / "a.parquet")
     with pytest.raises(UserError, match="unpacks"):
         read_table(tmp_path / "a.parquet", {"id": []})

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 from datetime import datetime
+from itertools import chain
 
 import numpy as np
 import openpyxl
@@ -21,6 +22,7 @@ from tagscout.plugins.reader.table import TableReader
 from tagscout.plugins.reader.tables import read_table
 from tagscout.plugins.reader.tables.dates import parse_dates
 from tagscout.plugins.reader.tables.degrees import parse_degrees
+from tagscout.plugins.reader.tables.json_rows import json_rows
 
 seeded = settings(derandomize=True, deadline=None, max_examples=60, database=None)
 TRICKY = st.text(st.sampled_from("ab;,\"'=+-@[]\\|\t\n é犬"), min_size=1).map(str.strip).filter(bool)
@@ -122,8 +124,46 @@ def test_names_are_composed_and_ids_are_not(tmp_path):
     assert (row["id"], row["entity"]) == ("o\u0308", "K\u00f6ln Dom")
 
 
-def test_other_encodings_are_named(read):
-    assert read("id,tags\n1,собака".encode("cp1251"), encoding="cp1251").photos["tags"].to_pylist() == [["собака"]]
+@pytest.mark.parametrize(
+    ("tag", "encoding"),
+    [("собака", "cp1251"), ("кот", "cp1251"), ("Αθήνα", "cp1253"), ("Wrocław", "cp1250"), ("北京市", "gbk")],
+)
+def test_other_encodings_are_refused_until_they_are_named(read, tag, encoding):
+    with pytest.raises(UserError, match=r"line 3.*reader.table.encoding"):
+        read(f"id,tags\n0,dog\n1,{tag}".encode(encoding))
+    assert read(encoding=encoding).photos["tags"].to_pylist() == [["dog"], [tag]]
+
+
+@pytest.mark.parametrize("tag", ["España", "à", "jääöljy", "þýðing", "«été»…", "¿Qué?", "5 m³", "••••", "Größe"])
+def test_western_text_is_not_taken_for_another_code_page(read, tag):
+    assert read(f"id,tags\n1,{tag}".encode("cp1252")).photos["tags"].to_pylist() == [[tag]]
+
+
+@pytest.mark.parametrize(
+    ("last", "ids"),
+    [
+        ("Total,,", "a"),
+        ("Grand Total:,12,101.5", "a"),
+        (",Summe,3", "a"),
+        ("Total 1 photo,,\n,,", "a"),
+        ("total,dog,", "a total"),
+        ("7,total,", "a 7"),
+        ("total.jpg,,", "a total.jpg"),
+    ],
+)
+def test_a_closing_total_is_no_photo(read, last, ids):
+    reading = read(f"id,tags,lat\na,dog,\n{last}\n")
+    assert reading.photos["id"].to_pylist() == ids.split()
+    assert [entry["item"] for entry in reading.skipped] == ["row 3"] * (ids == "a")
+
+
+@seeded
+@given(st.lists(st.dictionaries(st.text("a{,", max_size=2), TRICKY.filter(lambda it: len(it) < 4), max_size=2)))
+def test_json_rows_come_whole_through_a_small_window(rows):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("tagscout.plugins.reader.tables.json_rows.LONGEST", 80)
+        for text in (json.dumps(rows), json.dumps(rows, indent=1) + "\n", "\r\n".join(map(json.dumps, rows))):
+            assert list(chain(*json_rows("a.json", io.BytesIO(text.encode())))) == list(enumerate(rows, 1))
 
 
 @pytest.mark.parametrize(
@@ -157,6 +197,8 @@ def test_what_parts_the_tags(read, cells, options, tags):
         ('{"id": "a"}\n{"id":', "a.jsonl", "row 2"),
         ('{"id": "a"}\n{"id": {"b": 1}}', "a.jsonl", "row 2: 'id' must be"),
         ('{"id":' + "[" * 100_000, "a.jsonl", "row 1"),
+        ('[{"id": "a"}, ', "a.json", "row 2: .*cut off"),
+        ('[{"id": "a"} {"id": "b"}]', "a.json", "row 1: .*comma"),
         ("id", "a.parquet", "not a Parquet"),
         ("id", "a.xlsx", "not an xlsx"),
     ],

@@ -1,5 +1,6 @@
 """The one reader of users' tables: sources, truth, hunts, verdicts and answers."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
@@ -10,18 +11,21 @@ import pyarrow.compute as pc
 
 from tagscout.core.errors import UserError
 from tagscout.plugins.reader.tables.delimited import read_delimited
-from tagscout.plugins.reader.tables.grid import Wanted, as_text
+from tagscout.plugins.reader.tables.grid import MOST_BYTES, Wanted, as_text
 from tagscout.plugins.reader.tables.json_lines import read_json
 from tagscout.plugins.reader.tables.parquet import read_parquet
 from tagscout.plugins.reader.tables.workbook import read_workbook
 
-MOST_BYTES = 2 << 30
 IDS = ("id", "photo", "example", "file")  # columns that name photos, letter for letter
 DELIMITED = (".csv", ".tsv", ".tab", ".txt")
 JSON = (".jsonl", ".ndjson", ".json")
 PARQUET = (".parquet", ".pq")
 WORKBOOK = (".xlsx", ".xlsm")
 SUFFIXES = DELIMITED + JSON + PARQUET + WORKBOOK
+_TOTAL = re.compile(
+    r"(?i)((grand |sub)?tota+l[es]?( général)?|sum(me|a)?|somme|gesamt(summe|ergebnis)?|ergebnis|итого|合計|总计)"
+    r":?( \(?\d+( \w+)?\)?)?(\n[-\d.,' ]+( \w+)?)*"
+)
 
 
 def read_table(
@@ -63,7 +67,18 @@ def read_wanted(wanted: Wanted, encoding: str | None) -> pa.Table:
         columns[name] = found[name] if wanted.takes(name, found[name].type) else _trimmed(as_text(found[name]))
     table = pa.table(columns | {"row": found["row"]})
     filled = reduce(pc.or_, (column.is_valid() for column in columns.values()))
-    return table if pc.all(filled).as_py() else table.filter(filled)
+    table = table if pc.all(filled).as_py() else table.filter(filled)
+    return table if suffix in JSON + PARQUET else _without_total(table, wanted)
+
+
+def _without_total(table: pa.Table, wanted: Wanted) -> pa.Table:
+    """A spreadsheet may close with a row that holds a word such as "Total", and else only numbers."""
+    if len(table) > 1:
+        *cells, row = table[-1:].to_pylist()[0].values()
+        if _TOTAL.fullmatch("\n".join(filter(None, cells))):
+            wanted.total = row
+            return table[:-1]
+    return table
 
 
 def _composed(texts: pa.ChunkedArray) -> pa.Array:

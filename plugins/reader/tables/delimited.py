@@ -2,7 +2,6 @@
 
 import csv
 import io
-import math
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -13,37 +12,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
-from charset_normalizer import from_bytes
 
 from tagscout.core.errors import UserError
-from tagscout.plugins.reader.tables.grid import HEADER_WITHIN, Wanted, gather, unprotected
+from tagscout.plugins.reader.tables.decoding import read_utf8
+from tagscout.plugins.reader.tables.grid import HEADER_WITHIN, Wanted, check_rows, gather, unprotected
 
 SEPARATORS = ",;\t|"
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # with more to choose from, short Windows-1252 files are misjudged
 HEAD = 1 << 17  # bytes searched for the header; also the csv module's limit for a cell
-
-
-def read_utf8(path: Path, encoding: str | None) -> bytes:
-    """A text file's content in UTF-8."""
-    data = path.read_bytes()
-    try:
-        if encoding:
-            return data.decode(encoding).removeprefix("\ufeff").encode()
-        # Of those that fit, the first: by its scores, UTF-8 with rare letters can lose to Windows-1252.
-        if matches := from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False):
-            return str(min(matches, key=lambda match: ENCODINGS.index(match.encoding))).encode()
-    except LookupError as error:
-        raise UserError(f"Unknown encoding {encoding!r}. Use a name such as cp1251 or shift_jis.") from error
-    except UnicodeError:
-        pass
-    raise UserError(
-        f"{path} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. Save it as CSV in UTF-8, "
-        "or name its encoding: reader.table.encoding=cp1251 for a source, evaluation.encoding or --encoding for others."
-    )
 
 
 def read_delimited(wanted: Wanted, encoding: str | None) -> pa.Table:
     data = read_utf8(wanted.path, encoding)
+    check_rows(wanted.path, data.count(b"\n"))
     heads = {separator: _head(data, separator) for separator in SEPARATORS}
     separator = max(heads, key=lambda separator: max(map(wanted.likeness, heads[separator])))
     above = wanted.header_among(heads[separator])

@@ -16,6 +16,8 @@ from tagscout.core.text import FORMULA, fold
 
 TEXTS = pa.list_(pa.string())
 HEADER_WITHIN = 100  # rows
+MOST_ROWS = 20_000_000
+MOST_BYTES = 2 << 30  # packed or unpacked
 BATCH = 20_000  # rows held as Python objects at once
 
 
@@ -33,6 +35,7 @@ class Wanted:
     lists: Sequence[str] = ()
     numbers: Sequence[str] = ()
     unused: list[str] = field(default_factory=list)  # the file's other columns, once it is read
+    total: int | None = None  # the closing row that was left out, since it sums up the others
 
     @cached_property
     def keys(self) -> dict[str, list[str]]:
@@ -83,6 +86,11 @@ class Wanted:
     def names(self, header: Sequence[str]) -> dict[str, str]:
         """What the file calls each wanted column."""
         return {name: header[place] for name, place in self.places(header).items()}
+
+
+def check_rows(path: Path, count: int) -> None:
+    if count > MOST_ROWS:
+        raise UserError(f"{path} has over {MOST_ROWS:,} rows. Split it.")
 
 
 def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -2,12 +2,8 @@
 
 import io
 import json
-import re
-from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,20 +11,22 @@ import pyarrow.compute as pc
 
 from tagscout.core.errors import UserError
 from tagscout.core.lists import join_lists
-from tagscout.plugins.reader.tables.delimited import read_utf8
-from tagscout.plugins.reader.tables.grid import BATCH, TEXTS, Wanted
+from tagscout.plugins.reader.tables.decoding import read_utf8
+from tagscout.plugins.reader.tables.grid import TEXTS, Wanted, check_rows
+from tagscout.plugins.reader.tables.json_rows import Rows, json_rows
 
 MOST_KEYS = 1000
-SAMPLE = 1000  # lines that show the file's types
+SAMPLE = 1 << 18  # bytes, whose lines show the file's types
 
 
 def read_json(wanted: Wanted, encoding: str | None) -> pa.Table:
     data = read_utf8(wanted.path, encoding)
+    check_rows(wanted.path, data.count(b"{"))
     with suppress(ValueError, TypeError, OverflowError, RecursionError, pa.ArrowException):
         return _read_even(data, wanted)
 
-    records, tables, header = _records(wanted.path, data), [], dict[str, None]()
-    while batch := list(islice(records, BATCH)):
+    tables, header = [], dict[str, None]()
+    for batch in json_rows(wanted.path, io.BytesIO(data)):
         keys = dict.fromkeys(key for _, record in batch for key in record)
         header |= keys
         if len(header) > MOST_KEYS:
@@ -44,12 +42,14 @@ def _read_even(data: bytes, wanted: Wanted) -> pa.Table:
     """By Arrow, which is several times as fast, but raises unless every line is like the first ones."""
     import pyarrow.json
 
-    schema = pa.schema(pa.array([json.loads(line) for line in islice(io.BytesIO(data), SAMPLE)]).type)
-    if len(schema) > MOST_KEYS:
-        raise ValueError("too many keys")
+    lines = data.count(b"\n") + (not data.endswith(b"\n"))
+    first = data[: data.rfind(b"\n", 0, SAMPLE) + 1].splitlines()
+    schema = pa.schema(pa.array(map(json.loads, first)).type)
+    if len(schema) > MOST_KEYS or len(schema) * lines > len(data):
+        raise ValueError("too many keys, or mostly empty cells")
     options = pyarrow.json.ParseOptions(schema, unexpected_field_behavior="error")
     table = pyarrow.json.read_json(pa.BufferReader(data), parse_options=options)
-    if len(table) != data.count(b"\n") + (not data.endswith(b"\n")):
+    if len(table) != lines:
         raise ValueError("empty lines would shift the row numbers")
     columns = {name: table[key] for name, key in wanted.names(schema.names).items()}
     exact = (pa.string(), TEXTS, pa.int64(), pa.null())
@@ -59,25 +59,7 @@ def _read_even(data: bytes, wanted: Wanted) -> pa.Table:
     return pa.table(columns | {"row": np.arange(len(table)) + 1})
 
 
-def _records(path: Path, data: bytes) -> Iterator[tuple[int, dict[str, Any]]]:
-    # Numbers keep their spelling: 1990.10 is not 1990.1.
-    decode = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None).decode
-    number = 1
-    try:
-        is_array = re.match(rb"\s*\[", data)
-        items = decode(data.decode()) if is_array else io.TextIOWrapper(io.BytesIO(data), "utf-8")
-        for number, item in enumerate(items, 1):
-            if not is_array and item.isspace():
-                continue
-            record = item if is_array else decode(item)
-            if not isinstance(record, dict):
-                raise ValueError("not an object")
-            yield number, record
-    except (ValueError, RecursionError) as error:
-        raise UserError(f"{path}, row {number}: unreadable JSON ({error}). Write one object a line.") from error
-
-
-def _column(path: Path, key: str, batch: list[tuple[int, dict[str, Any]]]) -> pa.Array:
+def _column(path: Path, key: str, batch: Rows) -> pa.Array:
     values = [record.get(key) for _, record in batch]
     is_list = [type(value) is list for value in values]
     try:

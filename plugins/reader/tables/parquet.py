@@ -7,10 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from tagscout.core.errors import UserError
-from tagscout.plugins.reader.tables.grid import BATCH, TEXTS, Wanted
-
-MOST_UNPACKED_BYTES = 2 << 30
-MOST_ROWS = 20_000_000
+from tagscout.plugins.reader.tables.grid import BATCH, MOST_BYTES, TEXTS, Wanted, check_rows
 
 
 def read_parquet(wanted: Wanted) -> pa.Table:
@@ -28,14 +25,15 @@ def read_parquet(wanted: Wanted) -> pa.Table:
 
 def _unpacked(path: Path, file: Any, columns: list[str]) -> pa.Table:
     """Counted as it is read, too: the file's own sizes take a text that is repeated only once."""
-    too_large = UserError(f"{path} has over {MOST_ROWS:,} rows or unpacks to over 2 GiB. Split it.")
+    too_large = UserError(f"{path} unpacks to over {MOST_BYTES >> 30} GiB. Split it.")
     about, batches, size = file.metadata, [], 0
     stated = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
-    if about.num_rows > MOST_ROWS or stated > MOST_UNPACKED_BYTES:
+    check_rows(path, about.num_rows)
+    if stated > MOST_BYTES:
         raise too_large
     for batch in file.iter_batches(BATCH, columns=columns):
         batches.append(batch)
-        if (size := size + batch.nbytes) > MOST_UNPACKED_BYTES:
+        if (size := size + batch.nbytes) > MOST_BYTES:
             raise too_large
     return pa.Table.from_batches(batches) if batches else file.read(columns)
 

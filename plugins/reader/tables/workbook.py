@@ -9,15 +9,18 @@ from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 from zlib import error as ZlibError
 
+import numpy as np
 import pyarrow as pa
 
+from tagscout.core.arrays import Ints
 from tagscout.core.errors import UserError
 from tagscout.plugins.reader.tables.grid import HEADER_WITHIN, Wanted, gather, unprotected
 
 MOST_UNPACKED_BYTES = 512 << 20
 MOST_CELLS = 10_000_000  # on all sheets together; each takes about 130 bytes to read
 CHUNK = 1 << 20
-_CELL = re.compile(rb"<(?:\w+:)?c[\s>]")
+_CELL, _TEXT = re.compile(rb"<(?:\w+:)?c[\s>]"), re.compile(rb"<(?:\w+:)?si[\s/>]")
+_SHARED = re.compile(rb"""t=["']s["'][^<>]{0,99}>\s*<(?:\w+:)?v>\s*(\d{1,18})""")
 _ROW, _COLUMN = re.compile(rb""" r=["'][A-Z]{0,3}(\d{1,9})"""), re.compile(rb""" r=["']([A-Z]{1,3})\d""")
 
 
@@ -39,26 +42,38 @@ def read_workbook(wanted: Wanted) -> pa.Table:
 
 
 def _check_size(path: Path) -> None:
-    """Calamine holds every cell of a sheet's rectangle, so one far-off cell in a tiny file could fill memory."""
+    """Calamine holds every cell of a sheet's rectangle, each with its own copy of a text that the file stores once."""
+    too_large = UserError(f"{path} unpacks to over {MOST_UNPACKED_BYTES >> 20} MiB. Save its table as CSV.")
+    too_many = UserError(f"{path} spans over {MOST_CELLS:,} cells, empty ones included. Save its table as CSV.")
     with ZipFile(path) as archive:
         if sum(part.file_size for part in archive.infolist()) > MOST_UNPACKED_BYTES:
-            raise UserError(f"{path} unpacks to over {MOST_UNPACKED_BYTES >> 20} MiB. Save its table as CSV.")
-        sheets = [name for name in archive.namelist() if "sheets/" in name.lower() and name.lower().endswith(".xml")]
-        if sum(_cells(archive.open(name)) for name in sheets) > MOST_CELLS:
-            raise UserError(f"{path} spans over {MOST_CELLS:,} cells, empty ones included. Save its table as CSV.")
+            raise too_large
+        names = [name for name in archive.namelist() if name.lower().endswith(".xml")]
+        shared = b"".join(archive.read(name) for name in names if name.lower().endswith("sharedstrings.xml"))
+        starts = np.fromiter((it.start() for it in islice(_TEXT.finditer(shared), MOST_CELLS + 1)), np.int64)
+        lengths = np.diff(np.r_[starts, len(shared), len(shared)])
+        sizes = [_size(archive.open(name), lengths) for name in names if "sheets/" in name.lower()]
+    if max(len(starts), sum(cells for cells, _ in sizes)) > MOST_CELLS:
+        raise too_many
+    if sum(text for _, text in sizes) > MOST_UNPACKED_BYTES:
+        raise too_large
 
 
-def _cells(sheet: IO[bytes]) -> int:
-    """Those from A1 to the last row and column; or those written, since a cell need not say where it stands."""
-    written = height = width = 0
+def _size(sheet: IO[bytes], lengths: Ints) -> tuple[int, int]:
+    """Its cells, and the bytes of the shared texts that they show.
+
+    The cells are those from A1 to the last row and column; or those written, since one need not say where it stands.
+    """
+    written = height = width = text = 0
     with sheet:
         rest = b""
         while fresh := sheet.read(CHUNK):
-            chunk, rest = rest + fresh, fresh[-32:]  # a cell's address may lie across two chunks
+            chunk, rest = rest + fresh, fresh[-64:]  # a cell may lie across two chunks
             written += len(_CELL.findall(fresh))
             height = max([height, *map(int, set(_ROW.findall(chunk)))])
             width = max([width, *map(_column_number, set(_COLUMN.findall(chunk)))])
-    return max(written, height * width)
+            text += int(lengths.take(np.fromiter(map(int, _SHARED.findall(chunk)), np.int64), mode="clip").sum())
+    return max(written, height * width), text
 
 
 def _column_number(letters: bytes) -> int:
