@@ -7,7 +7,8 @@ from tagscout.library.tags import Tagging
 
 LEAST = 100  # photos from each source, however few are wanted
 NEAR = 3  # neighbours tried for each of them
-COMPANY = 20_000  # carriers of other tags that are looked at
+PLENTY = 4  # carriers for each, from which a photo seldom gets ahead by its other tags alone
+COMPANY = 10_000  # carriers of other tags that are looked at
 
 
 def for_tag(tagging: Tagging, tag: int, carriers: Ints, scores: Floats, top: int, finds: bool) -> Ints:
@@ -18,13 +19,16 @@ def for_tag(tagging: Tagging, tag: int, carriers: Ints, scores: Floats, top: int
         return leading
     members, wanted = tagging.members(tag), top + len(tagging.judged(tag)[0])
     missing = tagging.findings.missing[members]
-    return np.r_[leading, missing.indices[best(missing.data, wanted)], _in_company(tagging, members, carriers, 2 * top)]
+    leading = np.r_[leading, missing.indices[best(missing.data, wanted)]]
+    if len(carriers) > PLENTY * top:
+        return leading
+    return np.r_[leading, _in_company(tagging, members, carriers, 2 * top)]
 
 
 def around(tagging: Tagging, leading: Ints, tried: Ints, top: int) -> Ints:
     """The photos not yet `tried` that are most often near the best so far, ascending."""
     near, votes = np.unique(tagging.snapshot.neighbours.photos[leading], return_counts=True)
-    new = (near >= 0) & ~np.isin(near, tried, kind="sort")
+    new = (near >= 0) & ~np.isin(near, tried, assume_unique=True, kind="sort")
     return np.sort(near[new][best(votes[new], NEAR * max(top, LEAST))])
 
 
