@@ -65,7 +65,7 @@ def test_a_killed_worker_costs_only_its_batch(cluster, tmp_path):
         assert list(spread(work, range(30))) == [item**2 for item in range(30)]
     again = [item for item in range(30) if (tmp_path / f"{item}").read_text() != "x"]
     assert 20 in again
-    assert len(again) <= 3  # and perhaps a result that it had yet to hand over
+    assert len(again) <= 8  # and any result that it had yet to hand over, of the eight in flight
 
 
 def test_a_local_cluster_starts_by_default_and_quietly(shell, run, photos, results, tmp_path):

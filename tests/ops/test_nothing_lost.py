@@ -1,7 +1,7 @@
 """Crashes, a full disk, other formats and backups."""
 
 import resource
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from subprocess import PIPE
 from zipfile import ZipFile
@@ -50,6 +50,7 @@ def test_searches_and_answers_go_on_while_two_runs_take_turns(run, photos, shell
             assert hunt.confirmed() == [name(6)] * said
             assert len(library.search("trip0", top=None, tagged_only=True)) == 20
             turns += 1
+            wait(both, timeout=0.05)  # the store's lock is not fair, so leave the runs a gap
     assert [one.result()[0] for one in both] == [0, 0]
     assert sorted("Computed: nothing" in one.result()[2] for one in both) == [False, True]
     assert len(library.photos()) == 48

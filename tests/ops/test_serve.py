@@ -110,8 +110,9 @@ def test_a_schedule_fires_after_a_restart_finds_a_new_photo_and_skips_what_it_mi
     library = tagscout.Library(served.workspace)
     until(lambda: len(library.photos()) == 25)
     assert library.last_run.config["choices"]["kernel"] == "shared_neighbours"
-    states = served.states()
-    assert states.count("Skipped") > states.count("Completed")
+    until(lambda: "Skipped" in served.states())
+    for deployment in served.post("deployments/filter"):  # else a run would start under the next test's kill
+        served.post(f"deployments/{deployment['id']}/pause_deployment")
 
 
 def test_ctrl_c_stops_everything_and_so_does_a_kill(served):

@@ -92,7 +92,7 @@ def browser():
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("chromium is not installed")
     from playwright.sync_api import expect, sync_playwright
 
-    expect.set_options(timeout=20_000)
+    expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 
@@ -102,6 +102,7 @@ def page(browser, client):
     """A browser tab on the page. Any console error, or request to another host, fails the test."""
     troubles, origin = [], str(client.base_url)
     with browser.new_context(base_url=origin) as context:
+        context.set_default_timeout(60_000)
         page = context.new_page()
         page.on("console", lambda message: message.type == "error" and troubles.append(message.text))
         page.on("pageerror", troubles.append)

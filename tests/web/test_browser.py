@@ -25,7 +25,7 @@ def test_search_and_judge_a_photo(page, library):
     page.goto("/")
     expect(page.locator(".group").first).to_be_visible()
     press(page, "/")
-    page.keyboard.type("RE")
+    page.keyboard.insert_text("RE")  # at once, so that no later reply replaces the list under the arrow key
     expect(page.get_by_role("option")).to_have_text([re.compile("^red")])
     press(page, "ArrowDown")
     press(page, "Enter")
@@ -85,6 +85,9 @@ def test_review_in_bulk_merge_and_undo(page, library):
 
     page.get_by_text("Spellings").click()
     page.wait_for_url("**/spellings")
+    page.get_by_role("button", name="Keep apart").click()
+    expect(page.get_by_text("No two tags are spelled suspiciously alike.")).to_be_visible()
+    page.get_by_role("button", name="Undo").click()
     page.get_by_role("button", name="Merge").click()
     expect(page.locator("#toast")).to_have_text("Merged “café” into “cafe”.")
     assert "cafe" in tags(library, "green03")
@@ -167,7 +170,7 @@ def test_an_open_page_notices_a_new_run(page, library):
     page.goto("/")
     run, snapshot = library.last_run, library.snapshot
     scores = snapshot.output("ranking")["scores"]
-    runs.publish(library.store, run, snapshot.photos, snapshot.collection, scores)
+    runs.publish(library.store, run, snapshot.photos, (snapshot.collection, scores))
     page.clock.run_for(5000)
     expect(page.locator("#run b")).to_have_text(f"Run {run.number + 1}")
 
