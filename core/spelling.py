@@ -4,20 +4,14 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from difflib import get_close_matches
 from enum import IntEnum
 from itertools import combinations
 
-import numpy as np
-import pyarrow.compute as pc
-
-from tagscout.core.arrays import Ints, best
-from tagscout.core.text import Vocabulary, fold
+from tagscout.core.text import fold
 
 SHORTEST, LONGEST = 3, 40  # letters in a tag that is compared
 LONG = 6  # two words this long are seldom one edit apart by chance
 CROWD = 8  # more tags than this that differ in one place are a series, not misspellings
-MOST_COMPARED = 2000  # with what somebody asked for
 _SLIGHT = re.compile(r"[\u0300-\u036f]|(?<!\d)[ _.'’-]|[ _.'’-](?!\d)")  # accents; separators, except in a number
 
 
@@ -62,16 +56,9 @@ def _apart(short: str, long: str) -> Apart | None:
     return Apart.MAYBE if swap or not at else None
 
 
-def nearest_spellings(vocabulary: Vocabulary, among: Ints, text: str, count: int) -> list[int]:
-    """The tags of `among` that look most like `text`."""
-    key, keys = fold(text)[:LONGEST], vocabulary.keys.take(among)
-    if len(among) > MOST_COMPARED:
-        shared = sum(pc.match_substring(keys, key[at : at + 2]).to_numpy(False) for at in range(len(key))) + 0.0
-        apart = np.abs(pc.utf8_length(keys).to_numpy() - len(key))
-        likely = best(shared - apart / 2, MOST_COMPARED)
-        among, keys = among[likely], keys.take(likely)
-    numbers = dict(zip(keys.to_pylist(), among.tolist(), strict=True))
-    close = get_close_matches(key, numbers, MOST_COMPARED, 0.65)
-    # difflib holds a swap of two letters against a word as much as another letter; and few mistype the first.
-    close.sort(key=lambda name: (sorted(name) != sorted(key), name[0] != key[0]))
-    return [numbers[name] for name in close[:count]]
+def nearest_spellings(text: str, keys: Sequence[str], count: int) -> list[int]:
+    """Where the folded tags stand that take the fewest edits to reach from `text`; of equals, the first."""
+    from rapidfuzz import distance, process
+
+    found = process.extract(fold(text), keys, scorer=distance.OSA.normalized_similarity, limit=count, score_cutoff=0.6)
+    return [place for _, _, place in found]

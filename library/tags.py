@@ -139,8 +139,11 @@ class Tagging:
         return list(zip(self.names(tags), self.uses[tags].tolist(), strict=True))
 
     def near_spellings(self, text: str, top: int = 3) -> list[str]:
-        used = np.flatnonzero(self.uses[self.standing[: self.known]])
-        return list(dict.fromkeys(self.names(self.standing[nearest_spellings(self._vocabulary, used, text, top)])))
+        """The tags spelled most like `text`; of equals, the commonest."""
+        uses = self.uses[self.standing[: self.known]]
+        used = best(uses, int(np.count_nonzero(uses)))
+        near = used[nearest_spellings(text, self._vocabulary.keys.take(used).to_pylist(), top)]
+        return list(dict.fromkeys(self.names(self.standing[near])))
 
     def number(self, text: str) -> int:
         """`find`, for a tag that must exist."""

@@ -57,9 +57,9 @@ def score_hidden_tags(run: Run, keys: dict[str, Key], config: dict[str, Any], wh
         name, had = whole.vocabulary[number], carriers[[number]].indices
         if (tag := tagging.find(name)) is None or not len(hidden := np.setdiff1d(had, tagging.carriers(tag)[0])):
             continue
-        found, _, typed = ranked(tagging, name, None, tagged_only=False)
+        found, scores, typed = ranked(tagging, name, None, tagged_only=False)
         cases.append(name)
-        precisions.append(average_precision(np.isin(found[~typed], hidden), len(hidden)))
+        precisions.append(average_precision(np.isin(found[~typed & (scores > 0)], hidden), len(hidden)))
         if len(cases) == MOST_QUERIES:
             break
     return Scores(cases, {"hidden_map": np.array(precisions)} if cases else {})

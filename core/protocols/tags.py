@@ -68,27 +68,16 @@ class Problem(Observed):
     prior: Prior
     learned: State  # the prior's
 
-    STAGES = (
-        "collection",
-        "features",
-        "index",
-        "neighbours",
-        "tag_texts",
-        "photo_graph",
-        "tag_graph",
-        "clusters",
-        "prior",
-    )
+    _PLAIN = "photo_graph", "tag_graph", "clusters"
+    STAGES = "collection", "features", "index", "neighbours", "tag_texts", "prior", *_PLAIN
 
     @classmethod
     def of(cls, output: Callable[[str, Any], Any], tag_kernel: TagKernel, prior: Prior) -> Self:
         """From what gives the output of each of `STAGES`, as a record of the type that it is asked for."""
-        kinds = {"collection": Collection, "index": Indexed, "neighbours": Neighbours, "tag_texts": TagTexts}
-        collection, features, indexed, neighbours, texts, photo_graph, tag_graph, clusters, learned = (
-            output(stage, kinds.get(stage)) for stage in cls.STAGES
-        )
-        seen = collection, Index.of(features, indexed.cells), neighbours, texts
-        return cls(*seen, photo_graph, tag_graph, tag_kernel, clusters, prior, learned)
+        index = Index.of(output("features", None), output("index", Indexed).cells)
+        seen = output("collection", Collection), index, output("neighbours", Neighbours), output("tag_texts", TagTexts)
+        plain = {stage: output(stage, None) for stage in cls._PLAIN}
+        return cls(*seen, **plain, tag_kernel=tag_kernel, prior=prior, learned=output("prior", None))
 
     @property
     def initial(self) -> Floats:

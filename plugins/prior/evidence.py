@@ -10,6 +10,7 @@ from tagscout.core.errors import check_number, check_positive, check_whole
 from tagscout.core.protocols.tags import Observed
 from tagscout.plugins.prior.context import Context, dots
 
+NAME, USE = 1, 2  # the slopes' places in a tag's model, after its intercept
 GROUP = 4096  # tags calibrated at once
 CASES = 1 << 20  # sampled pairs for a group, within these photos a tag:
 FEWEST, MOST = 128, 4096
@@ -59,7 +60,8 @@ class Evidence:
             cases = calibration.Cases(rows_of(theirs), voices, carried[:, theirs.data], *sampled, everyone)
             model[group] = calibration.fit(cases, self.shrinkage)
             # A photo or two cannot show, held out, that looking like them counts; it is taken on trust.
-            model[group, 1:] = np.maximum(model[group, 1:], np.c_[0 * group, 0.5 / np.maximum(uses[group], 1)])
+            model[group, USE] = np.maximum(model[group, USE], 0.5 / np.maximum(uses[group], 1))
+            model[group, NAME] = np.maximum(model[group, NAME], 0)
             predictable[group] = calibration.held_out_auc(cases, model[group, 1:], DOUBT)
 
         base = calibration.base_odds(uses, everyone).astype(np.float32)
@@ -70,15 +72,15 @@ class Evidence:
         typed[accepted] = 1
 
         weights = signals.use
-        weights *= model[:, 2:]
-        weights[seen.texts.tags] += model[seen.texts.tags, 1:2] * signals.name
+        weights *= model[:, USE, None]
+        weights[seen.texts.tags] += model[seen.texts.tags, NAME, None] * signals.name
         return {
             "typed": typed,
             "predictable": predictable,
             "weights": weights,
             "bias": model[:, 0] - base / 2 - weights @ signals.space.mean - self.untyped,
             "photo_echo": echo,
-            "tag_echo": model[:, 2] * signals.scales,
+            "tag_echo": model[:, USE] * signals.scales,
             "ceiling": (uses > 0) * lowest ** np.clip((SURE - predictable) / (SURE - UNSURE), 0, 1),
         }
 

@@ -28,7 +28,9 @@ class Support:
 
     def extend(self, w: Sparse, lambda_x: float, lambda_t: float, t: Floats, photos: Ints, tags: Ints) -> Floats:
         """w for untyped pairs with the prior `t`, given w for the typed ones."""
-        if lambda_x:
+        if lambda_x and 4 * len(photos) > w.shape[0] and (tags == tags[0]).all():  # a search of the whole collection
+            t = t + lambda_x * (self.photo_graph @ w[:, tags[:1]].toarray())[photos, 0]
+        elif lambda_x:
             near = self.photo_graph[photos]
             rows = rows_of(near)
             t = t + lambda_x * np.bincount(rows, near.data * lookup(w, near.indices, tags[rows]), len(photos))

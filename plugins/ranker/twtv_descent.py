@@ -40,10 +40,8 @@ class TwTvDescent:
         check_whole("ranker.seed", self.seed, 0)
 
     def rank(self, problem: Problem, spread: Spread) -> Ranking:
-        initial, descend = (
-            with_data(problem.collection.tags, problem.initial),
-            partial(self.descend, problem.tag_kernel),
-        )
+        initial = with_data(problem.collection.tags, problem.initial)
+        descend = partial(self.descend, problem.tag_kernel)
         w = by_cluster(descend, initial, problem.photo_graph, problem.clusters, spread)
         return Ranking(w / w.max(initial=1), {"lambda_x": self.lambda_x, "lambda_t": self.lambda_t})
 

@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 from tagscout.conf.compose import compose, registry
 from tagscout.core import graphs
 from tagscout.core.errors import UserError
+from tagscout.plugins.tag_kernel import cooccurrence
 from tagscout.plugins.tag_kernel.google import Google
 from tagscout.plugins.tag_kernel.jaccard import Jaccard
 
@@ -65,7 +66,9 @@ def test_an_untyped_pair_takes_its_best_value_with_the_others_held(problem_of):
     photos, tags = np.divmod(np.flatnonzero(~typed), problem.collection.tags.shape[1])
     t = problem.prior.guess(problem, problem.learned, photos, tags)
     w = (t - matrix[np.ix_(~typed, typed)] @ ranking.learned["w"]) / matrix.diagonal()[~typed]
-    np.testing.assert_allclose(ranker.guess(problem, ranking, photos, tags), 2.5 * w / (1 + 1.5 * w), atol=1e-5)
+    for asked in tags >= 0, tags == 2:  # a mix, and one tag on all photos
+        guessed = ranker.guess(problem, ranking, photos[asked], tags[asked])
+        np.testing.assert_allclose(guessed, (2.5 * w / (1 + 1.5 * w))[asked], atol=1e-5)
 
 
 def test_a_filtered_tag_is_kept_without_support(problem_of):
@@ -101,10 +104,12 @@ def test_the_kernels_formulas():
 
 
 @pytest.mark.parametrize("name", registry()["tag_kernel"])
-def test_a_tag_graph_keeps_each_tags_strongest_links(name):
+def test_a_tag_graph_keeps_each_tags_strongest_links(name, monkeypatch):
     tags = csr_array((np.random.default_rng(0).random((60, 30)) < 0.2) * (np.arange(30) > 0) * 1.0)
     options = (compose([f"tag_kernel={name}", f"tag_kernel.k={k}"]).plugin("tag_kernel") for k in ("null", 3))
-    whole, pruned = (option.build().graph(tags).toarray() for option in options)
+    whole = next(options).build().graph(tags).toarray()
+    monkeypatch.setattr(cooccurrence, "PAIRS_AT_ONCE", 7)
+    pruned = next(options).build().graph(tags).toarray()
     strong = whole >= np.sort(whole, axis=1)[:, [-4]]
     np.testing.assert_array_equal(pruned, whole * (strong | strong.T))
     assert (pruned.diagonal() == 1).all() and pruned.min() >= 0 and pruned.max() <= 1

@@ -106,6 +106,18 @@ def test_a_name_counts_as_far_as_it_agrees_with_the_tags_use(problem_of, album):
     assert auc(guessed(misled, range(0, 200, 20), "dog"), guessed(misled, range(3, 200, 4), "dog")) == 1
 
 
+def test_what_many_names_share_counts_for_less(problem_of, album):
+    rng, shared = np.random.default_rng(0), np.eye(24)[0]
+    album.tags["p000"] += (rare := [f"rare{number}" for number in range(100)])
+    texts = {name: rng.normal(size=24) + 10 * rng.normal() * shared for name in rare} | {"dog": np.ones(24)}
+    problem, _ = problem_of(album.photos(), album.vectors, texts=texts)
+    signals = Signals.of(problem, Context(5, 0.5), 1)
+    dog = signals.name[signals.names[problem.collection.vocabulary.find("dog")]] @ np.linalg.inv(
+        signals.space.whitening
+    )
+    assert abs(dog[0]) < dog[1:].mean() / 3
+
+
 def test_names_that_the_text_tower_cannot_tell_apart_are_not_synonyms(problem_of, album):
     unread = dict.fromkeys(["dog", "cat", "flower"], np.ones(24))
     problem, _ = problem_of(album.photos(), album.vectors, texts=unread)
