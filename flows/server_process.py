@@ -50,6 +50,9 @@ def main(port: int, whole: bool) -> None:
         PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS=f"http://127.0.0.1:{port}",
         PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL="ERROR",
         PREFECT_API_BLOCKS_REGISTER_ON_START=str(whole),
+        # One by one, tasks are recorded so slowly that a server which ends with its run drops the last ones.
+        PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_BATCH_SIZE="1000",
+        PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL="1",
     )
     gc.disable()  # loading makes a million objects and no garbage
     import uvicorn

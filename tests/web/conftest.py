@@ -66,7 +66,8 @@ def serving(workspace, host):
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:
-            with httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=60) as client:
+            once = httpx.Limits(max_keepalive_connections=0)  # an idle connection may be closed just as it is reused
+            with httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False, timeout=60, limits=once) as client:
                 client.printed = address
                 yield client
         finally:
