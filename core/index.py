@@ -3,22 +3,23 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import chain
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 
 from tagscout.core.arrays import Bools, Floats, Ints, blocks, unit
 from tagscout.core.cells import FEW, Cells
-from tagscout.core.nearest import Neighbours, scan
+from tagscout.core.nearest import Neighbours, scan, skim
 from tagscout.core.protocols.running import Spread, serial
+from tagscout.core.rough import Rough
 
 __all__ = ["Index", "Indexed", "Neighbours", "standardised"]
 
 QUERIES = 512  # in one block of products
 PROBED = 8000  # the fewest photos that an approximate search compares a query with
 
-Job: TypeAlias = tuple[Ints, Ints, Neighbours]  # some photos, those to compare them with, and their best so far
+# Some photos, those to compare them with, and their best so far; None where the candidates may be skimmed.
+Job: TypeAlias = tuple[Ints, Ints, Neighbours | None]
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,8 @@ class Index:
             before, now = earlier
             new[now[now >= 0]] = False
             intact[_carry_over(before, now, found)] = True
-        jobs = self._jobs(found, new, intact)
-        for photos, lists in spread(partial(_work, self.vectors, self.cells is None), jobs):
+        rough = Rough.of(self.vectors, self.cells.axes, spread) if self.cells else None
+        for photos, lists in spread(partial(_work, self.vectors, k, rough), self._jobs(found, new, intact)):
             found.put(photos, lists)
         return found
 
@@ -107,12 +108,13 @@ class Index:
         groups = self.cells.groups() if self.cells else everyone
         # A few new photos are compared with everyone: the cells were not fitted to them, and they may show new things.
         for_new = everyone if intact.any() and new.sum() <= FEW else groups
-        for photos, among in chain(
-            ((members[lost[members]], candidates) for members, candidates in groups),
-            ((members[new[members]], candidates) for members, candidates in for_new),
-            ((members[intact[members]], candidates[new[candidates]]) for members, candidates in for_new),
-        ):
-            for part in blocks(photos, QUERIES) if len(among) else []:
+        for lists, wanted in ((groups, lost), (for_new, new)):
+            for members, candidates in lists:
+                for part in blocks(members[wanted[members]], QUERIES):
+                    yield part, candidates, found.take(part) if lists is everyone else None
+        for members, candidates in for_new if intact.any() else []:
+            among = candidates[new[candidates]]
+            for part in blocks(members[intact[members]], QUERIES) if len(among) else []:
                 yield part, among, found.take(part)
 
 
@@ -121,9 +123,11 @@ def standardised(embedded: Floats, standard: Floats | None) -> Floats:
     return unit(embedded if standard is None else (embedded - standard[0]) * standard[1])
 
 
-def _work(vectors: Floats, exact: bool, job: Job) -> tuple[Ints, Neighbours]:
+def _work(vectors: Floats, k: int, rough: Rough | None, job: Job) -> tuple[Ints, Neighbours]:
     photos, among, best = job
-    return photos, scan(vectors, vectors[photos], among, best, photos, repeatable=exact)
+    if rough and not best:
+        return photos, skim(vectors, rough, photos, among, k)
+    return photos, scan(vectors, vectors[photos], among, best or Neighbours.none(len(photos), k), photos)
 
 
 def _carry_over(before: Neighbours, now: Ints, found: Neighbours) -> Ints:

@@ -1,4 +1,4 @@
-"""Exact nearest neighbours by blocks of matrix products: what every search here is made of."""
+"""Nearest neighbours by blocks of matrix products: what every search here is made of."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from tagscout.core.arrays import Floats, Ints, blocks
+from tagscout.core.rough import Rough
 
 BLOCK = 1 << 23  # products held at once
 GATHERED = 64  # rows copied at once: they stay in the processor's cache for the product
@@ -28,6 +29,13 @@ class Neighbours:
     def none(cls, count: int, k: int) -> Self:
         return cls(np.full((count, k), -1, np.int32), np.zeros((count, k), np.float32))
 
+    @classmethod
+    def first(cls, k: int, keys: Ints) -> Self:
+        """The k best of each row of `_keys`, which this sorts."""
+        keys.sort()
+        photos, bits = keys[:, :k].astype(np.int32), (keys[:, :k] >> 32).astype(np.int32)
+        return cls(photos, np.where(photos < 0, 0, _sortable(~bits).view(np.float32)))
+
     @property
     def floor(self) -> Floats:
         """What a photo must reach to enter each list."""
@@ -40,9 +48,7 @@ class Neighbours:
         keys = np.full((count, k + sizes.max()), _NONE)
         keys[:, :k] = _keys(self.photos, self.similarities)
         keys[:, k:][np.arange(sizes.max()) < sizes[:, None]] = _keys(photos, similarities)
-        keys.sort()
-        photos, bits = keys[:, :k].astype(np.int32), (keys[:, :k] >> 32).astype(np.int32)
-        return Neighbours(photos, np.where(photos < 0, 0, _sortable(~bits).view(np.float32)))
+        return Neighbours.first(k, keys)
 
     def take(self, rows: Ints) -> "Neighbours":
         return Neighbours(self.photos[rows], self.similarities[rows])
@@ -63,38 +69,53 @@ def products(queries: Floats, vectors: Floats, photos: Ints) -> Floats:
     return result
 
 
-def scan(
-    vectors: Floats,
-    queries: Floats,
-    among: Ints,
-    best: Neighbours,
-    themselves: Ints | None = None,
-    repeatable: bool = True,
-) -> Neighbours:
+def scan(vectors: Floats, queries: Floats, among: Ints, best: Neighbours, themselves: Ints | None = None) -> Neighbours:
     """Improve each query's `best` with the photos `among` (ascending), but never with the photo that it is itself.
 
-    A matrix product's last bits depend on its shape. With `repeatable`, each contender's product is taken again
-    on its own, so the result is the same to the bit however the work was divided.
+    A matrix product's last bits depend on its shape. So each contender's product is taken again on its own,
+    and the result is the same to the bit however the work was divided.
     """
-    k = best.photos.shape[1]
-    noise = NOISE * np.linalg.norm(queries, axis=1, keepdims=True) if repeatable else 0
+    noise = NOISE * np.linalg.norm(queries, axis=1, keepdims=True)
     for photos in blocks(among, max(1, BLOCK // len(queries))):
-        block = products(queries, vectors, photos)
-        if themselves is not None:
-            places = np.searchsorted(photos, themselves) % len(photos)
-            own = photos[places] == themselves
-            block[own, places[own]] = -np.inf
-        rows, columns = _contenders(block, k, best.floor, noise)
-        similarities = _one_by_one(queries, rows, vectors, photos[columns]) if repeatable else block[rows, columns]
-        best = best.improved(rows, photos[columns], similarities)
+        block = _without(themselves, photos, products(queries, vectors, photos))
+        rows, columns = _contenders(block, best.photos.shape[1], best.floor, noise)
+        pairs = zip(blocks(rows, GATHERED), blocks(photos[columns], GATHERED), strict=True)
+        similarities = [np.vecdot(vectors[photo], queries[row]) for row, photo in pairs]
+        best = best.improved(rows, photos[columns], np.concatenate([np.empty(0, np.float32), *similarities]))
     return best
 
 
+def shortlisted(k: int) -> int:
+    """How many photos `skim` looks at closely, to find k."""
+    return k + k // 8 + 3
+
+
+def skim(vectors: Floats, rough: Rough, themselves: Ints, among: Ints, k: int) -> Neighbours:
+    """Nearly what `scan` finds for these photos, sooner: only a shortlist from rough products gets true ones."""
+    queries, shortlist = vectors[themselves], Neighbours.none(len(themselves), shortlisted(k))
+    for photos in blocks(among, max(1, BLOCK // len(queries))):
+        block = _without(themselves, photos, rough.products(queries, photos))
+        rows, columns = _contenders(block, shortlist.photos.shape[1], shortlist.floor, 0)
+        shortlist = shortlist.improved(rows, photos[columns], block[rows, columns])
+    lists = zip(blocks(shortlist.photos, 4), blocks(queries[:, None], 4), strict=True)
+    similarities = np.concatenate([np.vecdot(vectors.take(photos, axis=0), query) for photos, query in lists])
+    return Neighbours.first(k, _keys(shortlist.photos, similarities))
+
+
+def _without(themselves: Ints | None, photos: Ints, block: Floats) -> Floats:
+    """The block of products with `photos`, in which no query can win itself."""
+    if themselves is not None:
+        places = np.searchsorted(photos, themselves) % len(photos)
+        own = photos[places] == themselves
+        block[own, places[own]] = -np.inf
+    return block
+
+
 def _contenders(block: Floats, k: int, floor: Floats, noise: Floats | float) -> tuple[Ints, Ints]:
-    """Rows and columns of the entries that reach, within `noise`, both their row's floor and its k-th largest."""
+    """Rows and columns of the entries that reach, within `noise`, their row's floor and may be among its k largest."""
     bar = floor[:, None]
     if block.shape[1] > k and (floor == NO_FLOOR).any():
-        bar = np.maximum(bar, np.vstack([np.partition(part, -k)[:, [-k]] for part in blocks(block, 16)]))
+        bar = np.maximum(bar, _reached_by(k, block))
     chosen = block >= bar - noise
     if np.count_nonzero(chosen) > 3 * k * len(block):
         if (floor > NO_FLOOR).all():  # the floors were too low to do without the k-th largest
@@ -104,9 +125,12 @@ def _contenders(block: Floats, k: int, floor: Floats, noise: Floats | float) -> 
     return np.divmod(np.flatnonzero(chosen), block.shape[1])
 
 
-def _one_by_one(queries: Floats, rows: Ints, vectors: Floats, photos: Ints) -> Floats:
-    pairs = zip(blocks(rows, GATHERED), blocks(photos, GATHERED), strict=True)
-    return np.concatenate([np.empty(0, np.float32), *(np.einsum("ij,ij->i", queries[r], vectors[p]) for r, p in pairs)])
+def _reached_by(k: int, block: Floats) -> Floats:
+    """For each row, a value that k or a few more of its entries reach: the k-th largest of its folds' maxima."""
+    folds = max(1, block.shape[1] // (6 * k))
+    maxima = block[:, : block.shape[1] // folds * folds].reshape(len(block), folds, -1).max(axis=1)
+    maxima.partition(-k)
+    return maxima[:, [-k]]
 
 
 def _keys(photos: Ints, similarities: Floats) -> Ints:

@@ -7,6 +7,7 @@ from tagscout.core.arrays import unit
 from tagscout.core.cells import Cells
 from tagscout.core.index import Index
 from tagscout.core.protocols.running import serial
+from tagscout.core.rough import Rough
 
 
 def exact(vectors):
@@ -86,7 +87,8 @@ def compared(index, k, earlier=None):
 
     def counting(work, jobs):
         for job in jobs:
-            pairs.append(len(job[0]) * len(job[1]))
+            if isinstance(job, tuple):  # the others round the vectors
+                pairs.append(len(job[0]) * len(job[1]))
             yield work(job)
 
     return index.neighbours(k, counting, earlier), sum(pairs) / len(index.present) ** 2
@@ -139,3 +141,23 @@ def test_cells_on_a_few_awkward_photos_find_them_all(count):
     vectors[0] = unit(np.ones(7))
     found, truth = approximate(vectors, 10).neighbours(10), exact(vectors).neighbours(10)
     np.testing.assert_allclose(found.similarities, truth.similarities, atol=1e-6)
+
+
+@pytest.mark.parametrize("spread", [1, 0.01])
+def test_rough_products_are_close_even_among_rows_that_are_all_alike(spread):
+    rows = unit(1 + spread * np.random.default_rng(0).normal(size=(700, 96)))
+    rough, true, some = Rough.of(rows), rows[:40] @ rows.T, np.array([5, 600, 2])
+    assert np.abs(rough.products(rows[:40]) - true).max() < 0.1 * true.std()
+    np.testing.assert_array_equal(rough.products(rows[:40], some), rough.products(rows[:40])[:, some])
+
+
+@pytest.mark.parametrize(("dimensions", "axes"), [(40, 128), (200, 256), (384, 384)])
+def test_cells_take_as_many_axes_as_the_vectors_need_and_give_true_similarities(dimensions, axes):
+    rng = np.random.default_rng(0)
+    basis = np.linalg.qr(rng.normal(size=(384, 384)))[0][:dimensions]
+    vectors = unit(rng.normal(size=(1500, dimensions)) @ basis)
+    index = approximate(vectors, 10)
+    found = index.neighbours(10)
+    assert index.cells.axes.shape[1] == axes
+    assert recall(exact(vectors).neighbours(10).photos, found.photos) > 0.9
+    np.testing.assert_allclose(found.similarities, np.vecdot(vectors[found.photos], vectors[:, None]), atol=1e-6)
