@@ -25,7 +25,7 @@ from tagscout.tasks.ingest import Ingested
 from tagscout.tasks.run import Run
 from tagscout.tasks.stage import stage
 
-JOB, BLOCK = 16, 16_384  # photos that go to a worker, and to the output, at once
+JOB, BLOCK = 16, 4096  # photos that go to a worker, and to the output, at once
 log = logging.getLogger(__name__)
 
 
