@@ -29,6 +29,7 @@ from tagscout.core.arrays import Floats, best, sample, unit
 from tagscout.core.graphs import TOLERANCE, System
 from tagscout.core.protocols.running import serial
 from tagscout.core.protocols.tags import Problem
+from tagscout.library import search
 
 STAGES = ("neighbours", "photo_graph", "tag_graph", "prior", "ranking")
 LAMBDAS = 0.5, 1.0  # the paper's
@@ -66,6 +67,13 @@ def run_and_calls(folder: Path, workspace: str) -> None:
     for name, (call, inputs) in calls.items():
         took = median(seconds(partial(call, given), 3, median) for given in inputs)
         print(f"| {name} | {1000 * took:.2f} |")
+
+    search.SCANNED = 0  # forces the shortlist
+    header("tags", "share of the exact top 25 on the shortlist")
+    for name, names in ("common", common), ("any", rare):
+        bars = [library.search(tag, None)[24].score - 1e-5 for tag in names]
+        held = [hit.score >= bar for tag, bar in zip(names, bars, strict=True) for hit in library.search(tag, 25)]
+        print(f"| {name} | {sum(held) / (25 * len(names)):.2f} |")
 
 
 def system(problem: Problem) -> System:
