@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from statistics import mean
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -81,7 +80,7 @@ def resembles(sample: Sample, photos: pa.Table) -> bool:
         now = {row["pixels"], *_facts(row), f"among {len(photos)}"}
         for fact in sample[row["id"]]:
             held[fact].append(fact in now)
-    return 2 * sum(mean(cases) > 0.75 for cases in held.values()) > len(held)
+    return 2 * sum(sum(cases) > 0.75 * len(cases) for cases in held.values()) > len(held)
 
 
 def _facts(row: dict[str, Any]) -> set[str]:

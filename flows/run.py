@@ -32,8 +32,8 @@ def run_flow(
         if not replace_source:
             runs.check_source(run.last, source)
         before = run.last.report if run.last and run.last.source == source else {}
-        keys = {"ingest": (ingested := pipeline.read(run, config, may_be_empty=bool(before)))}
-        photos = outputs.load(run.store, ingested)["photos"]
+        ingested = pipeline.read(run, config, may_be_empty=bool(before))
+        keys, photos = {"ingest": ingested}, outputs.load(run.store, ingested)["photos"]
         if not accept_loss:
             _refuse_loss(source, before, census(photos))
         if len(photos):

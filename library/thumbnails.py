@@ -12,6 +12,7 @@ from typing import Literal
 from PIL import Image, ImageCms
 
 from tagscout.plugins.pictures import UnreadablePicture, open_picture
+from tagscout.plugins.reader.folders.walk import version
 from tagscout.store.files import write_whole
 from tagscout.store.store import Store
 
@@ -52,7 +53,7 @@ def _version(picture: Path) -> tuple[Path, int, int]:
         stat = picture.stat()
     except OSError as error:
         raise UnreadablePicture(str(picture), str(error.strerror)) from None
-    return picture, stat.st_size, stat.st_mtime_ns + stat.st_ctime_ns
+    return picture, stat.st_size, version(stat)
 
 
 def _shrink(path: Path, side: int) -> bytes:

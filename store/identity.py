@@ -41,10 +41,11 @@ def followed(db: DuckDBPyConnection, photos: pa.Table, source: str) -> tuple[lis
     if not (before := known(db)):
         return [], []
     left = [Left(*row) for row in db.execute("FROM left_behind").fetchall()]
-    last = db.execute("SELECT source, report ->> 'sample' FROM runs ORDER BY number DESC LIMIT 1").fetchall()
-    if last and last[0][1]:  # before any run, the known photos are a restored backup's, and meant for this source
-        elsewhere = {key for one in left for key in one.photos}
-        left.append(Left(last[0][0], last[0][1], [photo.key for photo in before if photo.key not in elsewhere]))
+    elsewhere = {key for one in left for key in one.photos}
+    # The rest belong to the last run that had photos. Before any, they are a restored backup's, meant for this source.
+    last = "SELECT source, report ->> 'sample' AS facts FROM runs WHERE facts <> '{}' ORDER BY number DESC LIMIT 1"
+    for home, sample in db.execute(last).fetchall():
+        left.append(Left(home, sample, [photo.key for photo in before if photo.key not in elsewhere]))
     left = [one for one in left if one.source != source and not resembles(json.loads(one.sample), photos)]
     earlier = set(db.execute("SELECT id, pixels FROM photos SEMI JOIN known_photos USING (pixels)").fetchall())
     now = follow(before, photos, {key for one in left for key in one.photos}, earlier)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from tagscout.conf.compose import Plugin
+from tagscout.conf.plugin import Plugin
 from tagscout.core.errors import UserError
 
 SLACK = 1e-4  # for rounding

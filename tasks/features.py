@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from tagscout.conf.compose import Plugin
+from tagscout.conf.plugin import Plugin
 from tagscout.core.arrays import Bools, Floats, Ints, blocks, unit
 from tagscout.core.errors import UserError
 from tagscout.core.index import standardised

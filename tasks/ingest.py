@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tagscout.conf.compose import Config, Plugin
+from tagscout.conf.compose import Config
+from tagscout.conf.plugin import Plugin
 from tagscout.core.arrays import Ints
 from tagscout.core.collection import Collection
 from tagscout.core.errors import UserError

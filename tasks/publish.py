@@ -35,9 +35,7 @@ def prune(run: Run, keep: int) -> None:
 
 def _changes(run: Run, snapshot: Snapshot) -> dict[str, Any]:
     before, keys = None, run.last.outputs if run.last else {}
-    if "ranking" in keys and all(
-        outputs.exists(run.store, keys[stage]) for stage in ("ingest", "collection", "ranking")
-    ):
+    if all(stage in keys and outputs.exists(run.store, keys[stage]) for stage in ("ingest", "collection", "ranking")):
         before = Snapshot(run.store, run.source, snapshot.config, keys)
     photos = snapshot.photos
     earlier = before.photos if before else photos[:0]

@@ -13,7 +13,7 @@ from prefect.artifacts import create_progress_artifact, update_progress_artifact
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from tagscout.conf.compose import Plugin
+from tagscout.conf.plugin import Plugin
 from tagscout.core.protocols.running import Runner, Spread
 from tagscout.store import outputs, runs
 from tagscout.store.store import Store

@@ -10,7 +10,7 @@ from typing import Any, get_type_hints
 
 from prefect import Task, get_run_logger
 
-from tagscout.conf.compose import Plugin, code_hash
+from tagscout.conf.plugin import Plugin, code_hash
 from tagscout.store import outputs
 from tagscout.store.outputs import Key
 from tagscout.tasks.checks import check

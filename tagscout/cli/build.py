@@ -76,7 +76,9 @@ def photos(
     if skipped:
         show(library.last_run.report["skipped"], form, ["item", "reason"])
     else:
-        show(library.photo_table(ids or ()), form)
+        table = library.photo_table(ids or ())
+        repeats = form is Format.table and table["file"].equals(table["id"])
+        show(table.drop_columns("file") if repeats else table, form)
 
 
 @commands.command(epilog="Choose one with an override: tagscout run SOURCE ranker=tagvote")

@@ -1,6 +1,6 @@
 """Building plugins from their specs."""
 
-from tagscout.conf.compose import Plugin
+from tagscout.conf.plugin import Plugin
 from tagscout.plugins.runner.threads import Threads
 
 THREADS = "tagscout.plugins.runner.threads"

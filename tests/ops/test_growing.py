@@ -13,6 +13,8 @@ from drawn import draw, draw_one, name
 
 import tagscout
 from tagscout.core.answers import Answer, Record, Shown, Terms
+from tagscout.core.identity import resembles, sample_of
+from tagscout.core.photos import photo_table
 from tagscout.core.verdicts import Verdict
 from tagscout.library.thumbnails import thumbnail
 from tagscout.store import outputs, pruning
@@ -135,6 +137,14 @@ def test_work_on_photos_without_pixels_stays_with_their_collection(run, tmp_path
 
     assert take("pets, corrected.csv", "dog puppy cow hen owl fox elk")[1] == library.hunt("rex").confirmed() == ["1"]
     assert take("cars.csv", "van bus cab jeep tram bike")[1] == ["2"]
+
+
+def test_two_tables_with_one_owner_and_two_classes_are_not_one_collection():
+    def table(seed):
+        classes = np.random.default_rng(seed).choice(["cat", "dog"], 500)
+        return photo_table({"id": str(at), "owner": "me", "tags": [str(tag)]} for at, tag in enumerate(classes))
+
+    assert [resembles(sample_of(table(0)), table(seed)) for seed in range(4)] == [True, False, False, False]
 
 
 def test_a_source_that_lost_most_of_its_photos_is_refused_until_that_is_accepted(run, photos, cli):

@@ -9,6 +9,7 @@ from charset_normalizer import from_bytes
 from tagscout.core.errors import UserError
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # with more to choose from, short Windows-1252 files are misjudged
+CHECKED = 1 << 20  # characters, from the first that is not ASCII
 _ODD = r"[^\x00-\x7f\xa0…‘’“”•–—«»°º·´×€]"
 # What other code pages become in Windows-1252, and Western text never is: собака as ñîáàêà, Wrocław as Wroc³aw.
 _GARBLED = re.compile(rf"{_ODD}(?:{_ODD}{{2}}(?:{_ODD}|(?<![A-Za-z]...)(?![A-Za-z]))|(?<=[a-z][³¹¿])[a-z])")
@@ -34,7 +35,9 @@ def _decoded(path: Path, data: bytes) -> str:
         raise UnicodeError
     # Of those that fit, the first: by its scores, UTF-8 with rare letters can lose to Windows-1252.
     match = min(matches, key=lambda match: ENCODINGS.index(match.encoding))
-    if match.encoding == "cp1252" and (garbled := _GARBLED.search(text := str(match))):
+    text = str(match)
+    first = match.encoding == "cp1252" and re.search(_ODD, text)
+    if first and (garbled := _GARBLED.search(text, first.start(), first.start() + CHECKED)):
         line = text.count("\n", 0, garbled.start()) + 1
         raise UserError(f"{path}, line {line}: read as Windows-1252 it has {garbled[0]!r}, which is no word. {_REMEDY}")
-    return str(match)
+    return text
