@@ -29,6 +29,7 @@ class Example:
     photo: int | None = None
     vector: Floats | None = None  # the unit features of a crop or outside file; they stand for the photo's own
     row: pa.Table | None = None  # an outside file's metadata, as one row in `PHOTO_SCHEMA`
+    boxed: bool = False  # `vector` is a crop's
 
 
 class Chances(Protocol):

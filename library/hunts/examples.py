@@ -100,5 +100,5 @@ def _example(snapshot: Snapshot, example: Shown) -> Example:
             raise UserError(f"The photo {example.name!r} has no picture to draw a box on. Leave the box out.")
         vector = snapshot.embed(path, example.box)
     if example.file:
-        return Example(None, vector, photo_table([{"id": example.name, **(example.facts or {})}]))
-    return Example(snapshot.row(example.name), vector)
+        return Example(None, vector, photo_table([{"id": example.name, **(example.facts or {})}]), bool(example.box))
+    return Example(snapshot.row(example.name), vector, boxed=bool(example.box))

@@ -12,7 +12,7 @@ from tagscout.core.arrays import Floats, Ints, Sparse, best, lookup, ones, rows_
 from tagscout.core.graphs import kept
 from tagscout.core.protocols.hunts import Clues, Example
 from tagscout.plugins.probability.catalogue import KINDS, Catalogue, Profiles, points_of
-from tagscout.plugins.probability.diffusion import diffuse, unpack
+from tagscout.plugins.probability.codes import diffuse, pooled, unpack
 from tagscout.plugins.probability.looks import learn_looks, through
 from tagscout.plugins.probability.outings import damped, grouping, outing_graph, outings_of, typicality
 from tagscout.plugins.probability.overlaps import DAY, compact
@@ -28,6 +28,8 @@ NAMED = {
 }
 LARGE = 8  # photos in an outing that is worth a question for its size alone
 STAND_INS = 8  # photos that stand in the graphs for a crop or an outside file
+PARTS, ALL_PARTS = (4, 16), 1 << 18  # of an outing's code, and of all: a longer code is truer, where time allows
+CROP = 1 / 3  # the weight of a box, against 1 for all signals
 RELEVANCE = 0.5  # the share of a tag's weight that depends on its ranked score
 
 
@@ -54,7 +56,8 @@ class Atlas(Catalogue):
         self = self.knowing(owners=owners, outings=outings, members=members, leaders=leaders, term=term, rarity=rarity)
         self = self.knowing(**learn_looks(clues.index, clues.neighbours))
         self = self.linked(np.arange(members.shape[0], dtype=np.int32))
-        return self.knowing(active=self._active())
+        typical = typicality(self.state["graph"], pooled(members, self.state["looks"]), outings, self.state["looks"])
+        return self.knowing(typical=typical, active=self._active())
 
     def knowing(self, **more: Any) -> Self:
         return replace(self, state={**self.state, **more})
@@ -65,13 +68,27 @@ class Atlas(Catalogue):
         rarity = state["rarity"] * self.among(state["term"], ("tags", "words", "people", "albums", "groups"))
         rarity[list(hidden)] = 0
         names, points = _terms(state["names"], state["term"]), points_of(collection.lat, collection.lon)
-        links = outing_graph(state["members"][part], names, rarity, points, state["owners"], state["looks"])
-        codes, links = diffuse(links), links.tocoo()
+        members = state["members"][part]
+        links = outing_graph(members, names, rarity, points, state["owners"], pooled(members, state["looks"]))
+        codes, links = diffuse(links, int(np.clip(ALL_PARTS // len(part), *PARTS))), links.tocoo()
         context = np.zeros((count, codes.shape[1]), np.int8)
         context[part] = codes
         graph = csr_array((links.data, (part[links.row], part[links.col])), shape=(count, count))
-        typical = typicality(graph, state["members"], state["outings"], state["looks"])
-        return self.knowing(graph=graph, context=context, typical=typical)
+        return self.knowing(graph=graph, context=context)
+
+    def boxed(self, examples: Sequence[Example]) -> Self:
+        """The atlas with one more signal if any example has a box: how much of the crop a photo shows.
+
+        The lens would hide a small thing, as it is just what differs between neighbours. So this is the plain product
+        with the crop, from 0 for the average photo to 1 for the likest few.
+        """
+        state, index = self.state, self.clues.index
+        crops = np.array([example.vector for example in examples if example.boxed])
+        if not len(crops) or "looks" not in state["active"]:
+            return self
+        likest = index.nearest(crops, STAND_INS).similarities.mean(axis=1) - crops @ state["centre"]
+        weights = np.r_[(1 - CROP) * state["weights"], CROP]
+        return self.knowing(crops=crops.T / likest.clip(1e-3), active=[*state["active"], "crop"], weights=weights)
 
     def signals(self, photos: Ints, examples: Sequence[Example] = (), hidden: int | None = None) -> Signals:
         """One row for each example, then one for each photo, all without the `hidden` term."""
@@ -82,6 +99,10 @@ class Atlas(Catalogue):
         vectors = {name: unpack(state[name][photos]) for name in ("looks", "alike")}
         vectors["context"] = unpack(state["context"][state["outings"][photos]]) * state["typical"][photos, None]
         vectors["hour"] = np.nan_to_num(np.column_stack([np.cos(angle), np.sin(angle)])).astype(np.float32)
+        if "crop" in state["active"]:
+            shown = (self.clues.index.vectors[photos] - state["centre"]) @ state["crops"]
+            vectors["crop"] = shown.clip(0, 1).max(axis=1, keepdims=True) * self.clues.index.present[photos, None]
+            vectors["crop"][: len(examples)] = 1
         owners = state["owners"][photos]
         for row, example in enumerate(examples):
             if example.photo is None or example.vector is not None:

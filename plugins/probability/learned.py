@@ -41,12 +41,12 @@ class Learned:
     def start(
         self, clues: Clues, state: State, examples: Sequence[Example], beliefs: Mapping[int, float], least: int
     ) -> LearnedChances:
-        atlas, size = Atlas(clues, state), max(self.candidates, 2 * least)
+        atlas, size = Atlas(clues, state).boxed(examples), max(self.candidates, 2 * least)
         answered, said = np.fromiter(beliefs, int), np.fromiter(beliefs.values(), float)
         heeded, seen = _heeded(said), [*answered, *(example.photo for example in examples if example.photo is not None)]
         teachers, said = answered[heeded], said[heeded]
         known = atlas.signals(teachers, examples)
-        lesson = Lesson.of(known, np.r_[np.ones(len(examples)), said], len(examples), state, self.doubt)
+        lesson = Lesson.of(known, np.r_[np.ones(len(examples)), said], len(examples), atlas.state, self.doubt)
 
         def over(photos: Ints) -> LearnedChances:
             return LearnedChances(atlas, lesson, atlas.signals(np.r_[teachers, photos], examples), photos)

@@ -3,33 +3,33 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from tagscout.core.arrays import Floats, Ints, Sparse, State, unit
+from tagscout.core.arrays import Floats, Ints, Sparse, State, sample, unit
 from tagscout.core.index import Index, Neighbours
-from tagscout.plugins.probability.diffusion import diffuse, pack, unpack
+from tagscout.plugins.probability.codes import diffuse, pack, products, stacked
 
-WIDTH = 256  # principal axes kept
+AXES = 256  # principal axes kept
 SAMPLE = 2000  # photos from which the measure is learned
-NEAR, ROUNDS, SHRINKAGE = 10, 3, 0.5  # neighbours a photo, and times that they are chosen
-EDGES, SHARPNESS = 15, 3  # a photo's edges in the graph, and the power of their cosines
-BLOCK = 512
+NEAR, ROUNDS = 10, 2  # neighbours a photo, and times that they are chosen
+SHRINKAGE, NOISE = 0.4, 0.5  # as shares of the mean variance between neighbours, and of the median axis's
+PARTS = 4  # of a photo's code in the graph
+EDGES, SHARPNESS = 10, 3  # a photo's edges in the graph, and the power of their cosines
 
 
 def learn_looks(index: Index, neighbours: Neighbours) -> State:
     """Whiten by the differences between neighbours, who mostly show one thing in another pose, light or setting.
 
-    With C the covariance of those differences, the lens is (C + SHRINKAGE · tr C / d)^-½ on the leading principal
-    axes; the neighbours are then chosen again through it. Cost: O(n × (d + neighbours) × WIDTH).
+    With C the covariance of those differences, the r-th neighbour's counting 1 / r, the lens is
+    (C + SHRINKAGE · tr C / d)^-½ on the leading principal axes; the neighbours are then chosen again through it.
+    Whitening would raise mere noise, so an axis of variance λ is first scaled by λ / (λ + NOISE · the median λ).
+    Cost: O(n × (d + neighbours) × AXES).
     """
-    n, seen = len(index.vectors), np.flatnonzero(index.present)
-    sample = np.sort(np.random.default_rng(0).permutation(seen)[:SAMPLE])
-    centre, lens = np.zeros(index.vectors.shape[1], np.float32), np.eye(index.vectors.shape[1], dtype=np.float32)
-    if len(sample) > 4 * NEAR:
-        centre, lens = _lens(index.vectors, sample, neighbours.photos[sample])
+    vectors, seen = index.vectors, sample(np.flatnonzero(index.present), SAMPLE)
+    centre, lens = np.zeros(vectors.shape[1], np.float32), np.eye(vectors.shape[1], dtype=np.float32)
+    if len(seen) > 4 * NEAR:
+        centre, lens = _lens(vectors, seen, neighbours.photos[seen])
     state = {"centre": centre, "lens": lens}
-    looks = np.vstack([pack(through(state, index.vectors[at : at + BLOCK])) for at in range(0, n, BLOCK)])
-    # Numbered along the tour, a photo's neighbours lie near it in memory.
-    near = np.r_[index.turns, np.int32(-1)][neighbours.photos[index.tour]]
-    return state | {"looks": looks, "alike": diffuse(_graph(looks[index.tour], near))[index.turns]}
+    looks = stacked(len(vectors), lambda at: pack(through(state, vectors[at])))
+    return state | {"looks": looks, "alike": diffuse(_graph(looks, index, neighbours), PARTS)[index.turns]}
 
 
 def through(state: State, vectors: Floats) -> Floats:
@@ -37,31 +37,39 @@ def through(state: State, vectors: Floats) -> Floats:
     return unit((vectors - state["centre"]) @ state["lens"]) * vectors.any(axis=1, keepdims=True)
 
 
-def _lens(vectors: Floats, sample: Ints, near: Ints) -> tuple[Floats, Floats]:
-    centre = vectors[sample].mean(axis=0)
-    axes = np.linalg.eigh(np.cov(vectors[sample].T, dtype=np.float32).reshape(len(centre), -1))[1][:, -WIDTH:]
-    used, rows = np.unique(np.c_[sample, np.where(near < 0, sample[:, None], near)], return_inverse=True)
-    points = (vectors[used] - centre) @ axes
-    whitening = np.eye(axes.shape[1], dtype=np.float32)
+def _lens(vectors: Floats, photos: Ints, near: Ints) -> tuple[Floats, Floats]:
+    centre = vectors[photos].mean(axis=0)
+    spreads, axes = np.linalg.eigh(np.cov(vectors[photos].T, dtype=np.float32).reshape(len(centre), -1))
+    spreads, axes = spreads[-AXES:, None].clip(1e-9), axes[:, -AXES:]
+    used, rows = np.unique(np.c_[photos, np.where(near < 0, photos[:, None], near)], return_inverse=True)
+    points = stacked(len(used), lambda at: (vectors[used[at]] - centre) @ axes)
+
+    def improved(lens: Floats) -> Floats:
+        codes = stacked(len(points), lambda at: pack(unit(points[at] @ lens)))
+        differences = points[rows[:, 0]] - points[_nearest(codes, rows[:, 0], rows[:, 1:], NEAR)[0].T]
+        variances, directions = np.linalg.eigh(sum(part.T @ part / r for r, part in enumerate(differences, 1)))
+        whitening = directions / np.sqrt(variances + SHRINKAGE * variances.mean() + 1e-6)
+        return spreads / (spreads + NOISE * np.median(spreads)) * whitening
+
+    lens = np.eye(len(spreads), dtype=np.float32)
     for _ in range(ROUNDS):
-        order = np.argsort(-_similarities(pack(unit(points @ whitening)), rows[:, 0], rows[:, 1:]))[:, :NEAR]
-        differences = np.concatenate(points[rows[:, :1]] - points[np.take_along_axis(rows[:, 1:], order, 1)])
-        variances, directions = np.linalg.eigh(differences.T @ differences / len(differences))
-        whitening = directions / np.sqrt(variances + SHRINKAGE * variances.mean() + 1e-9)
-    return centre, axes @ whitening
+        lens = improved(lens)
+    return centre, axes @ lens
 
 
-def _similarities(codes: Ints, rows: Ints, near: Ints) -> Floats:
-    """From each of `rows` to those in its row of `near`."""
-    blocks = (slice(at, at + BLOCK) for at in range(0, len(rows), BLOCK))
-    return np.vstack([np.matvec(unpack(codes[near[at]]), unpack(codes[rows[at]])) for at in blocks])
+def _nearest(codes: Ints, photos: Ints, near: Ints, count: int) -> tuple[Ints, Floats]:
+    """The `count` of each photo's `near` ones that are most like it, and how like; 0 where it has too few."""
+    likeness = products(codes, photos, codes, near).clip(0) * (near >= 0)
+    order = np.argsort(-likeness)[:, :count]
+    return np.take_along_axis(near, order, 1), np.take_along_axis(likeness, order, 1)
 
 
-def _graph(looks: Ints, near: Ints) -> Sparse:
-    """Each photo's `EDGES` nearest through the lens, from among its neighbours."""
-    n, similarities = len(near), _similarities(looks, np.arange(len(near)), near).clip(0) * (near >= 0)
-    order = np.argsort(-similarities)[:, :EDGES]
-    weights, others = (np.take_along_axis(part, order, 1) for part in (similarities, near))
-    rows, columns = np.nonzero(weights)
-    graph = csr_array((weights[rows, columns] ** SHARPNESS, (rows, others[rows, columns])), shape=(n, n))
+def _graph(looks: Ints, index: Index, neighbours: Neighbours) -> Sparse:
+    """Each photo's `EDGES` nearest through the lens. Numbered along the tour, they lie near it in memory."""
+    n, count = len(looks), min(EDGES, neighbours.photos.shape[1])
+    others, likeness = np.empty((n, count), np.int32), np.empty((n, count), np.float32)
+    for at in (slice(start, start + SAMPLE) for start in range(0, n, SAMPLE)):
+        others[at], likeness[at] = _nearest(looks, index.tour[at], neighbours.photos[index.tour[at]], count)
+    starts = count * np.arange(n + 1, dtype=np.int32)
+    graph = csr_array((likeness.ravel() ** SHARPNESS, index.turns[others.ravel()], starts), shape=(n, n))
     return graph + graph.T

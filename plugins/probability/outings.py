@@ -5,21 +5,21 @@ with neither is still reached through its fellows, and through outings that rese
 """
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array, vstack
+from scipy.sparse import csr_array, vstack
 
-from tagscout.core.arrays import Floats, Ints, Sparse, rows_of, unit, with_data
-from tagscout.core.graphs import kept, normalised, strongest
-from tagscout.plugins.probability.diffusion import pack, unpack
-from tagscout.plugins.probability.overlaps import HOUR, compact
+from tagscout.core.arrays import Floats, Ints, Sparse, batches, rows_of, with_data
+from tagscout.core.graphs import kept, strongest
+from tagscout.plugins.probability.codes import pooled, products
+from tagscout.plugins.probability.overlaps import HOUR
 
 GAP, LARGEST = 4 * HOUR, 60  # a longer pause ends an outing, and a larger one is cut
 EDGES = 20  # of an outing
 NEAR_KM, NEAR_WEIGHT = 0.1, 0.4  # the distance at which a link is half its greatest weight, and that weight
 SAME_OWNER, LOOKS_GAIN = 0.3, 2.0  # a link's factors: for one owner's outings, and e^(LOOKS_GAIN · likeness)
-PAIRS, PAIRS_AT_ONCE, MOST_PARTNERS = 1 << 28, 1 << 22, 256  # limits on comparing by names
+PAIRS, PAIRS_AT_ONCE, MOST_PARTNERS = 1 << 28, 1 << 20, 256  # limits on comparing by names
+FAINT = 0.1  # a smaller cosine of names makes no link
 FEW_NAMES = 30.0  # the squared rarity of one rare name
 TYPICAL = 0.15  # how much a photo's looks may add to its ties to other outings, or take from them
-ROWS, COLUMNS = 1024, 64  # of the looks, unpacked at once
 
 
 def outings_of(owners: Ints, taken_at: Floats) -> Ints:
@@ -36,7 +36,7 @@ def outings_of(owners: Ints, taken_at: Floats) -> Ints:
 
 def grouping(groups: Ints) -> Sparse:
     """Groups × members."""
-    return csr_array((np.ones(len(groups), np.float32), (groups, np.arange(len(groups)))))
+    return csr_array((np.ones(len(groups), np.float32), (groups, np.arange(len(groups), dtype=np.int32))))
 
 
 def damped(names: Sparse, few: float) -> Sparse:
@@ -46,66 +46,56 @@ def damped(names: Sparse, few: float) -> Sparse:
 
 
 def outing_graph(members: Sparse, names: Sparse, rarity: Floats, points: Floats, owners: Ints, looks: Ints) -> Sparse:
-    """Each outing's strongest links: (cosine of names)² + nearness, more for like looks, less for one owner's own."""
-    means = _averaging(members)
-    pooled = means @ names
-    pooled = with_data(pooled, np.sqrt(pooled.data) * rarity[pooled.indices])
-    shared = np.bincount(pooled.indices, minlength=len(rarity))[pooled.indices] > 1
-    links = _by_names(damped(kept(pooled, shared & (pooled.data > 0)), FEW_NAMES)) + _by_distance(members, points)
-    rows, owner = rows_of(links), owners[members.indices[members.indptr[:-1]]]
-    weights = links.data * np.where(owner[rows] == owner[links.indices], np.float32(SAME_OWNER), 1)
-    if looks.shape[1] and links.nnz:
-        mean_looks = _mean_looks(means, looks)
-        for at in (slice(start, start + ROWS) for start in range(0, links.nnz, ROWS)):
-            alike = np.vecdot(unpack(mean_looks[rows[at]]), unpack(mean_looks[links.indices[at]]))
-            weights[at] *= np.exp(LOOKS_GAIN * alike)
-    graph = _strongest(kept(with_data(links, weights), rows != links.indices), EDGES)
+    """Each outing's strongest links: (cosine of names)² + nearness, more for like looks, less for one owner's own.
+
+    `looks` has a code for each outing; `names`, `points` and `owners` are the photos'.
+    """
+    named = _pooled_names(members, names, rarity)
+    partners = int(np.clip(PAIRS // max(named.nnz, 1), 8, MOST_PARTNERS))
+    named, near = _dealt(named, partners), _by_distance(members, points)
+    holders, owner = named.T.tocsr(), owners[members.indices[members.indptr[:-1]]]
+
+    def links_from(part: slice) -> Sparse:
+        cosines = named[part] @ holders
+        links = _strongest(kept(cosines, cosines.data > FAINT), 2 * EDGES).power(2) + near[part]
+        rows, columns = part.start + rows_of(links), links.indices
+        links.data *= np.exp(LOOKS_GAIN * products(looks, rows, looks, columns[:, None])[:, 0])
+        links.data[owner[rows] == owner[columns]] *= SAME_OWNER
+        return _strongest(kept(links, rows != columns), EDGES)
+
+    parts = batches(partners * np.diff(named.indptr) + EDGES, PAIRS_AT_ONCE)
+    graph = vstack([links_from(part) for part in parts], format="csr")
     return graph + graph.T
 
 
-def typicality(graph: Sparse, members: Sparse, outings: Ints, looks: Ints) -> Floats:
-    """From 1 − 2·TYPICAL to 1: how much each photo looks like the outings within two steps of its own."""
-    step, means = normalised(graph), _averaging(members)
-    agreement, squares = np.zeros(len(outings), np.float32), np.full(members.shape[0], 1e-9, np.float32)
-    for start in range(0, looks.shape[1] if graph.nnz else 0, COLUMNS):  # a part at a time, to save memory
-        own = unpack(looks[:, start : start + COLUMNS])
-        others = step @ (means @ own)
-        others += step @ others
-        agreement += np.vecdot(own, others[outings])
-        squares += np.vecdot(others, others)
-    agreement /= np.sqrt(squares)[outings]
+def typicality(graph: Sparse, outing_looks: Ints, outings: Ints, looks: Ints) -> Floats:
+    """From 1 − 2·TYPICAL to 1: how much each photo looks like the outings that its own is linked to."""
+    agreement = products(looks, np.arange(len(looks)), pooled(graph, outing_looks), outings[:, None])[:, 0]
     if not agreement.any():
         return np.ones(len(outings), np.float32)
     return 1 - TYPICAL + TYPICAL * np.tanh((agreement - agreement.mean()) / (2 * agreement.std() + 1e-9))
 
 
-def _averaging(members: Sparse) -> Sparse:
-    return csr_array(diags_array(1 / members.sum(axis=1)) @ members)
+def _pooled_names(members: Sparse, names: Sparse, rarity: Floats) -> Sparse:
+    """Each name that several outings have, by its rarity and the root of the share of photos that have it."""
+    counts = members @ names
+    weights = np.sqrt(counts.data / members.sum(axis=1)[rows_of(counts)]) * rarity[counts.indices]
+    shared = np.bincount(counts.indices, minlength=len(rarity))[counts.indices] > 1
+    return damped(kept(with_data(counts, weights), shared & (weights > 0)), FEW_NAMES)
 
 
-def _mean_looks(means: Sparse, looks: Ints) -> Ints:
-    parts = (means[at : at + ROWS] for at in range(0, means.shape[0], ROWS))
-    return np.vstack([pack(unit(part @ unpack(looks[used]))) for used, part in map(compact, parts)])
-
-
-def _by_names(names: Sparse) -> Sparse:
-    """Squared cosines. A common name's holders are dealt into hands, and only meet within their hand."""
-    if not names.nnz:
-        return csr_array((names.shape[0],) * 2, dtype=np.float32)
-    partners = int(np.clip(PAIRS // names.nnz, 8, MOST_PARTNERS))
+def _dealt(names: Sparse, partners: int) -> Sparse:
+    """A common name's holders are dealt into hands of about `partners`, and only meet within their hand."""
     hands = -(-np.bincount(names.indices) // partners)
     hand = (np.cumsum(hands) - hands)[names.indices] + np.random.default_rng(0).integers(hands[names.indices])
-    dealt = csr_array((names.data, hand, names.indptr))
-    others, step = dealt.T.tocsr(), max(1, PAIRS_AT_ONCE * names.shape[0] // (partners * names.nnz))
-    blocks = [_strongest(dealt[at : at + step] @ others, 2 * EDGES) for at in range(0, names.shape[0], step)]
-    return vstack(blocks, format="csr").power(2)
+    return csr_array((names.data, hand.astype(np.int32), names.indptr), shape=(names.shape[0], hands.sum()))
 
 
 def _by_distance(members: Sparse, points: Floats) -> Sparse:
     from scipy.spatial import KDTree
 
     count = members @ np.isfinite(points[:, 0])
-    placed, shape = np.flatnonzero(count), (members.shape[0],) * 2
+    placed, shape = np.flatnonzero(count).astype(np.int32), (members.shape[0],) * 2
     if len(placed) < 2:
         return csr_array(shape, dtype=np.float32)
     centres = (members @ np.nan_to_num(points))[placed] / count[placed, None]

@@ -11,8 +11,8 @@ from tagscout.core.hunt import heard
 
 MEAN = -1.6  # of z: few photos match
 SWEEPS, DAMPING = 8, 0.7
-SHIFTS, SHIFT_DOUBT = np.linspace(-3, 3, 25), 0.7  # of a hunt's log odds, and their deviation before any answer
-CROWDING = 1 / 3
+SHIFTS, SHIFT_DOUBT = np.linspace(-4, 4, 25), 1.2  # of a hunt's log odds, and their deviation before any answer
+CROWDING = 0.2  # see `Link.after`
 SOFTNESS = 0.1  # lifts smaller than about this keep their order, but no longer their size
 
 

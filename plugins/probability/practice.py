@@ -18,7 +18,7 @@ CANDIDATES, MOST_OUTINGS = 150, 30_000
 OUTINGS = (4, 200)  # a practice entity is seen on this many
 TRUST = {"people": 1.0, "tags": 0.1}  # a tag is typed in bulk, and is seldom one thing
 GAIN = 8.0  # roughly how many logits all signals together are worth
-EVEN, POWER = 0.9, 3.0  # the link, before practice: with signals worth 1 in all, even odds at a covariance near ½
+EVEN, POWER = 0.75, 3.0  # the link, before practice: with signals worth 1 in all, even odds at a covariance near 0.4
 
 
 class Case(NamedTuple):
@@ -35,7 +35,7 @@ def practise(atlas: Atlas, hunts: int) -> State:
     prior = np.array([PRIOR[name] for name in atlas.state["active"]])
     cases = _cases(atlas, hunts)
     weights = _weights(prior / prior.sum(), cases)
-    link = Link(EVEN / np.sqrt(max(prior.sum(), 1)), POWER)  # each further signal brings evidence of its own
+    link = Link(EVEN / np.cbrt(max(prior.sum(), 1)), POWER)  # each further signal brings evidence of its own
     # Most photos of a thing lack its tag, so only people can say how likely a match is.
     return {"weights": weights, **asdict(_link(link, weights, [case for case in cases if case.trust == 1]))}
 

@@ -7,10 +7,11 @@ import numpy as np
 from tagscout.core.arrays import Ints, best
 from tagscout.core.protocols.hunts import Example
 from tagscout.plugins.probability.atlas import Atlas
-from tagscout.plugins.probability.diffusion import unpack
+from tagscout.plugins.probability.codes import unpack
 from tagscout.plugins.probability.signals import Signals
 
-STEPPING_STONES = 60  # neighbours whose own neighbours are looked at
+SCANNED = 4000  # photos: comparing them all costs no more than the hops
+HOPS, STONES = 2, 30  # in each hop, the neighbours of so many of the likest photos so far are looked at
 WITHIN_GRAPH = 10  # times the neighbours of a photo: for more than that, the index is searched
 
 
@@ -22,15 +23,26 @@ def around(atlas: Atlas, matches: Signals, examples: Sequence[Example], size: in
 
 
 def _by_looks(atlas: Atlas, matches: Signals, examples: Sequence[Example], size: int) -> Ints:
-    """The most alike of the matches' neighbours and of theirs."""
-    near, photos = atlas.clues.neighbours.photos, matches.profiles.photos[matches.profiles.photos >= 0]
+    """The most alike through the lens: of a small collection, or of the neighbours reached from the matches."""
+    index, near, looks = atlas.clues.index, atlas.clues.neighbours.photos, atlas.state["looks"]
+    photos, sought = matches.profiles.photos[matches.profiles.photos >= 0], matches.vectors["looks"].sum(axis=0)
+
+    def likest(found: Ints) -> Ints:
+        found = found[(found >= 0) & index.present[found]]
+        return found[best(looks[found].astype(np.float32) @ sought, size)]
+
+    if not sought.any():
+        return photos[:0]
     searched = [example.vector for example in examples if example.vector is not None]
-    if size > WITHIN_GRAPH * near.shape[1] or len(near) <= size:
-        searched.append(atlas.clues.index.vectors[photos].sum(axis=0))
-    first = np.r_[near[photos].ravel(), atlas.alike(np.array(searched), size) if searched else []].astype(int)
-    first = first[first >= 0]
-    found = np.setdiff1d(np.r_[first, near[first[:: len(first) // STEPPING_STONES + 1]].ravel()], -1)
-    return found[best(unpack(atlas.state["looks"][found]) @ matches.vectors["looks"].sum(axis=0), size)]
+    if len(looks) <= SCANNED:
+        return np.r_[likest(np.arange(len(looks))), atlas.alike(np.array(searched), size) if searched else photos]
+    if size > WITHIN_GRAPH * near.shape[1]:
+        searched.append(index.vectors[photos].sum(axis=0))
+    found = likest(np.union1d(near[photos], atlas.alike(np.array(searched), size) if searched else photos))
+    for _ in range(HOPS):
+        stones = found[~np.isin(found, photos)][:STONES]
+        found, photos = likest(np.union1d(found, near[stones])), np.r_[photos, stones]
+    return found
 
 
 def _by_outings(atlas: Atlas, matches: Signals, size: int) -> Ints:
