@@ -32,7 +32,9 @@ def stamps(values: Sequence[object]) -> list[str]:
 
 def any_mended(folder: Path, skipped: Iterable[Skipped]) -> bool:
     """Whether something that the system would not hand over can be read now. Damage, unlike that, lasts."""
-    return any(_readable(folder / entry["item"]) for entry in skipped if entry["reason"].endswith(_REFUSALS))
+    items = (entry["item"] for entry in skipped if entry["reason"].endswith(_REFUSALS))
+    paths = (os.path.join(folder, item) for item in items if "\0" not in item)  # noqa: PTH118 (once a row)
+    return any(os.access(path, os.R_OK) and _readable(Path(path)) for path in paths)
 
 
 def _readable(path: Path) -> bool:
@@ -43,7 +45,7 @@ def _readable(path: Path) -> bool:
         with path.open("rb") as file:
             while file.read(1 << 20):
                 pass
-    except (OSError, ValueError):
+    except OSError:
         return False
     return True
 

@@ -2,11 +2,14 @@
 
 import csv
 import json
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
 import tagscout
+from tagscout.flows import pipeline
+from tagscout.tasks.labels import Labels
 
 THINGS = ["dog", "cat", "boat"]
 
@@ -69,3 +72,12 @@ def test_time_against_the_number_of_photos(evaluate):
     rows = evaluate("--truth", "truth.csv", "evaluation.photos=30,60")
     assert [row["evaluation.photos"] for row in rows if row["figure"] == "ranking_seconds"] == ["30", "60"]
     assert all(row["mean"] < int(row["evaluation.photos"]) / 2 for row in rows if row["figure"] == "ceiling")
+
+
+def test_labels_are_read_once_and_f_is_trained_only_for_hunts(evaluate, folder, monkeypatch):
+    (folder / "other.csv").write_text("id,entity\n" + "".join(f"p{i},thing{i % 3}\n" for i in range(90)))
+    read, train = Mock(wraps=Labels.read), Mock(wraps=pipeline.train)
+    monkeypatch.setattr(Labels, "read", read)
+    monkeypatch.setattr(pipeline, "train", train)
+    assert "hidden_map" in str(evaluate("--truth", "other.csv", "selector=random,low_hanging"))
+    assert (read.call_count, train.call_count) == (1, 2)
