@@ -10,7 +10,7 @@ from unicodedata import category
 
 import numpy as np
 
-from tagscout.core.errors import UserError
+from tagscout.core.errors import UserError, unknown
 from tagscout.core.hunt import Tally
 from tagscout.core.protocols.crowds import Aggregator, Votes
 
@@ -103,15 +103,20 @@ class Record:
             )
         return replace(self, answers=standing)
 
-    def changed(self, examples: Iterable[Shown], more_budget: int, terms: Mapping[str, Any]) -> Self:
-        """The record with further examples and budget, and other terms."""
+    def changed(self, added: list[Shown], removed: list[str], more_budget: int, terms: Mapping[str, Any]) -> Self:
+        """The record with examples added and others removed by name, further budget, and other terms."""
         if more_budget < 0:
             raise UserError(f"Cannot add a budget of {more_budget}. Give a whole number from 0.")
         new = replace(self.terms, **terms)
         new = replace(new, budget=new.budget + more_budget)
         if new.budget < self.spent:
             raise UserError(f"The budget cannot be {new.budget}: {self.spent} answers are in. Give that many or more.")
-        return replace(self, terms=new, examples=self.examples + [e for e in examples if e not in self.examples])
+        if strangers := set(removed) - (names := {example.name for example in self.examples}):
+            raise unknown("example", min(strangers), names)
+        kept = [example for example in self.examples if example.name not in removed or example in added]
+        if not kept + added:
+            raise UserError("A hunt needs an example. Add another before you remove its last.")
+        return replace(self, terms=new, examples=kept + [example for example in added if example not in kept])
 
 
 @dataclass(frozen=True)

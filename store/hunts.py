@@ -21,6 +21,7 @@ from tagscout.store.store import Store, turn
 
 Edit = Callable[[Record], Record]
 Pixels = Mapping[str, str | None]  # the hash of each photo that an edit names, for its lasting key
+EXAMPLES = "examples ANTI JOIN removed_examples USING (hunt, number)"
 
 
 def names(store: Store) -> list[str]:
@@ -136,8 +137,8 @@ def _read(db: DuckDBPyConnection, name: str) -> Record:
     if not terms:
         raise unknown("hunt", name, _names(db))
     examples = db.execute(
-        """SELECT coalesce(id, name), box, file, facts, present IS NOT false
-           FROM examples LEFT JOIN known_photos ON key = photo WHERE hunt = ? ORDER BY number""",
+        f"""SELECT coalesce(id, name), box, file, facts, present IS NOT false
+           FROM {EXAMPLES} LEFT JOIN known_photos ON key = photo WHERE hunt = ? ORDER BY number""",
         [name],
     ).fetchall()
     answers = db.execute(
@@ -156,8 +157,8 @@ def _read(db: DuckDBPyConnection, name: str) -> Record:
 
 def _append(db: DuckDBPyConnection, name: str, before: Record | None, after: Record, pixels: Pixels) -> None:
     """Add the rows that lead from one record to the next."""
-    earlier = before.answers if before else {}
-    examples = after.examples[len(before.examples) if before else 0 :]
+    earlier, had = (before.answers, before.examples) if before else ({}, [])
+    examples = [example for example in after.examples if example not in had]
     answers = dict.fromkeys(earlier.keys() - after.answers.keys(), "withdrawn")
     answers |= {pair: said for pair, said in after.answers.items() if earlier.get(pair) != said}
     keys = identity.remember(db, pixels)
@@ -173,6 +174,12 @@ def _append(db: DuckDBPyConnection, name: str, before: Record | None, after: Rec
 
     if before is None or before.terms != after.terms:
         insert("hunts", **{column: [value] for column, value in vars(after.terms).items()})
+    if gone := [place for place, example in enumerate(had, 1) if example not in after.examples]:
+        db.execute(
+            f"""INSERT INTO removed_examples SELECT hunt, number FROM {EXAMPLES} WHERE hunt = ?
+                QUALIFY row_number() OVER (ORDER BY number) IN ?""",
+            [name, gone],
+        )
     insert(
         "examples",
         photo=[None if example.file else keys[example.name] for example in examples],

@@ -62,6 +62,9 @@ CREATE TABLE examples (
     facts JSON  -- an outside file's metadata
 );
 
+-- The rows of `examples` that no longer count.
+CREATE TABLE removed_examples (hunt VARCHAR NOT NULL, number INTEGER NOT NULL);
+
 -- Of one worker's rows on one photo, the one with the highest number holds.
 CREATE TABLE answers (
     hunt VARCHAR NOT NULL,

@@ -26,15 +26,19 @@ Boxes: TypeAlias = Box | Sequence[Box | None] | None  # the first example's, or 
 FACTS = ("tags", "people", "albums", "groups", "owner", "lat", "lon", "place", "title")
 
 
+def listed(examples: Examples) -> list[str]:
+    return [str(one) for one in ([examples] if isinstance(examples, str | os.PathLike) else examples)]
+
+
 def resolve(snapshot: Snapshot, examples: Examples, box: Boxes) -> list[Shown]:
     """What each example is. An id comes before a file of that name, and a copy of a photo is that photo."""
-    given = [examples] if isinstance(examples, str | os.PathLike) else list(examples)
+    given = listed(examples)
     boxes: list[Any] = [] if box is None else list(box)
     if boxes and isinstance(boxes[0], Real | str):
         boxes = [box]
     if len(boxes) > len(given):
         raise UserError(f"There are {len(boxes)} boxes for {len(given)} examples. Give at most one for each.")
-    shown = [_shown(snapshot, str(example), _box(box)) for example, box in zip_longest(given, boxes)]
+    shown = [_shown(snapshot, example, _box(box)) for example, box in zip_longest(given, boxes)]
     return [example for at, example in enumerate(shown) if example not in shown[:at]]
 
 

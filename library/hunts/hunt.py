@@ -75,10 +75,6 @@ class Hunt:
     def examples(self) -> list[Shown]:
         return self.record.examples
 
-    def example_path(self, example: Shown) -> Path | None:
-        """Where an example's picture is, if it has one."""
-        return hunt_examples.path_of(self._library.snapshot, example)
-
     def has(self, examples: Examples, box: Boxes = None) -> bool:
         """Whether these are among its examples already."""
         snapshot = self._library.snapshot
@@ -156,16 +152,18 @@ class Hunt:
         """Allow `more` further answers."""
         self.change(more_budget=more)
 
-    def change(self, examples: Examples = (), box: Boxes = None, more_budget: int = 0, **terms: Any) -> None:
-        """Add examples or budget, or replace any of `budget`, `results`, `note` and `overrides`: all or nothing."""
-        snapshot = self._library.snapshot
+    def change(
+        self, examples: Examples = (), box: Boxes = None, more_budget: int = 0, remove: Examples = (), **terms: Any
+    ) -> None:
+        """Add or `remove` examples, add budget, or set `budget`, `results`, `note` or `overrides`: all or nothing."""
+        snapshot, gone = self._library.snapshot, hunt_examples.listed(remove)
         added = hunt_examples.resolve(snapshot, examples, box)
         if terms.get("overrides"):
             terms["overrides"] = pinned(terms["overrides"])
-        self._tracker.check(snapshot, self.record.changed(added, more_budget, terms))
+        self._tracker.check(snapshot, self.record.changed(added, gone, more_budget, terms))
         added = self._kept(added)
-        self._ledger.amend(lambda record: record.changed(added, more_budget, terms), _pixels(snapshot, added))
-        if added or "overrides" in terms:  # the questions in the pool were chosen on other grounds
+        self._ledger.amend(lambda record: record.changed(added, gone, more_budget, terms), _pixels(snapshot, added))
+        if added or gone or "overrides" in terms:  # the questions in the pool were chosen on other grounds
             with self._ledger.leases() as leases:
                 leases[:] = [lease for lease in leases if lease.until > time.time()]
 

@@ -45,6 +45,7 @@ def find(
     results: Annotated[int | None, typer.Option(metavar="K", help="Photos to return.", show_default="50")] = None,
     add_budget: Annotated[int, typer.Option(metavar="N", help="Allow N more answers.", show_default=False)] = 0,
     add_example: Annotated[Texts, typer.Option(metavar="PHOTO_OR_FILE", help="Give a hunt another example.")] = None,
+    remove_example: Annotated[Texts, typer.Option(metavar="NAME", help="Drop one, as `hunts` names it.")] = None,
     ask: Annotated[bool, typer.Option(help="Ask the questions here, if this is a terminal.")] = True,
     worker: Worker = None,
     form: FormatOption = Format.table,
@@ -56,14 +57,14 @@ def find(
     given = {"budget": budget, "results": results, "note": note, "overrides": overrides or None}
     terms: dict = {term: value for term, value in given.items() if value is not None}
     if name.strip() not in [hunt.name for hunt in library.hunts()]:
-        if add_budget or add_example or not examples:
+        if add_budget or add_example or remove_example or not examples:
             raise UserError(f"Unknown hunt {name!r}. Start it with --example, or list them: tagscout hunts")
         hunt = library.find(examples, name=name, box=boxes, **terms)
     else:
         hunt = library.hunt(name)
         if not hunt.has(examples, boxes[: len(examples)]):
             raise UserError(f"The hunt {name!r} has other examples. Choose another name, or use --add-example.")
-        hunt.change(add_example or [], boxes[len(examples) :], add_budget, **terms)
+        hunt.change(add_example or [], boxes[len(examples) :], add_budget, remove_example or [], **terms)
     exhausted = False
     if ask and _on_terminal():
         from tagscout.cli import asking

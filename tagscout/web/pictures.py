@@ -7,6 +7,7 @@ from typing import Any
 from fastapi import HTTPException, Response
 
 from tagscout.core.answers import Shown
+from tagscout.library.hunts.examples import path_of
 from tagscout.library.hunts.hunt import Hunt
 from tagscout.library.overview import cards
 from tagscout.library.thumbnails import Size, full_size, thumbnail
@@ -29,7 +30,7 @@ def exhibits(site: Site, hunt: Hunt) -> list[Exhibit]:
         Exhibit(
             number,
             example,
-            size_of(hunt.example_path(example)),
+            size_of(path_of(site.library.snapshot, example)),
             None if example.file else cards(site.library.snapshot, [example.name])[0],
         )
         for number, example in enumerate(hunt.examples)
@@ -45,8 +46,8 @@ def size_of(picture: Path | None) -> tuple[int, int] | None:
 
 
 def example_picture(site: Site, hunt: Hunt, number: int) -> Response:
-    examples = hunt.examples
-    return jpeg(site, hunt.example_path(examples[number]) if 0 <= number < len(examples) else None, "large")
+    snapshot, examples = site.library.snapshot, hunt.examples
+    return jpeg(site, path_of(snapshot, examples[number]) if 0 <= number < len(examples) else None, "large")
 
 
 def photo_path(site: Site, photo: str) -> Path | None:

@@ -34,6 +34,8 @@ def test_find_starts_resumes_and_extends_a_hunt(cli, library):
     assert (later[0]["id"], later[0]["confirmed"]) == ("blue0", True)
     [status] = rows(cli, "hunts")
     assert (status["budget"], status["answered"], status["examples"]) == (7, 2, ["red1", "red5"])
+    rows(cli, "find", "disc", "--remove-example", "red1")
+    assert rows(cli, "hunts")[0]["examples"] == ["red5"]
 
 
 @pytest.mark.parametrize(

@@ -122,6 +122,16 @@ def test_an_outside_example_is_kept_with_its_metadata(library, drawer, tmp_path)
     assert all(result.photo.startswith("blue") for result in before)
 
 
+@pytest.mark.parametrize("name", [None, "disc"])
+def test_a_removed_example_leaves_no_mark(library, drawer, tmp_path, name):
+    hunt = library.find(["blue1", "red1", drawer(tmp_path / "outside.png", "green", 99)], name=name)
+    hunt.change(remove="blue1")
+    hunt.change("red1", box=(4, 4, 40, 40), remove=["outside.png", "red1"])
+    hunt = tagscout.Library(library.store.root).hunt(name) if name else hunt
+    fresh = library.find("red1", box=(4, 4, 40, 40))
+    assert (hunt.examples, hunt.results()) == (fresh.examples, fresh.results())
+
+
 def test_a_file_of_the_collection_is_that_photo(library, discs):
     assert library.find(discs / "blue4.png").examples[0].name == "blue4"
 
@@ -172,6 +182,8 @@ def test_bad_steps_change_nothing(library):
         (lambda: hunt.answer("red1", True), "is an example"),
         (lambda: hunt.answer("red3", "no"), "not an answer"),
         (lambda: hunt.add_budget(-1), "Cannot add"),
+        (lambda: hunt.change(remove="red1"), "needs an example"),
+        (lambda: hunt.change(remove="red2"), "Choose from: red1"),
         (lambda: hunt.change(budget=0), "cannot be 0"),
         (lambda: hunt.change("red3", box=(0, 0, 99, 99), note="new"), "not inside"),
     ]:

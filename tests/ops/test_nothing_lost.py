@@ -110,6 +110,7 @@ def test_a_backup_restores_everything_into_a_fresh_workspace(run, photos, cli, t
     hunt = library.find(examples, name="rex", box=(0, 0, 20, 20), note=note, overrides=["selector=random"])
     hunt.answer(name(6), True, "ann")
     hunt.answer(name(7), None, "007")
+    hunt.change(name(12), remove=name(0))
     library.decide([Verdict("reject", "kind1", name(1))])
     library.undo()
     library.decide([Verdict("accept", "1990.10", name(6))])

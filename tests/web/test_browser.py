@@ -163,6 +163,11 @@ def test_a_dropped_example_and_a_worker(page, library):
     page.goto("/hunt/workers?name=outside")
     expect(page.get_by_role("row", name="helper")).to_contain_text(re.compile(r"1\s+\d+%"))
     assert library.hunt("outside").examples[0].name == "outside.png"
+    library.hunt("outside").change("blue05")
+    page.reload()
+    page.get_by_role("row", name="outside.png").get_by_text("Remove").click()
+    expect(page.locator("#remove")).to_have_count(0)
+    assert [example.name for example in library.hunt("outside").examples] == ["blue05"]
 
 
 def test_an_open_page_notices_a_new_run(page, library):

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 from typing import Annotated, Literal
 from urllib.parse import quote
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Body, Request, Response
 from pydantic import BaseModel, Field
 
 from tagscout.core.answers import LONE_WORKER, LONGEST_NOTE, Answer, check_name
@@ -21,6 +21,7 @@ from tagscout.web.site import PAGE, Here, Start
 routes = APIRouter(prefix="/hunt")
 DOWNLOADS = {"csv": "CSV", "jsonl": "JSON Lines", "parquet": "Parquet", "graphml": "GraphML"}
 Note = Annotated[str, Field(max_length=LONGEST_NOTE)]
+Text = Annotated[str, Body(embed=True)]  # the only field of a form
 
 
 class Reply(BaseModel):
@@ -34,17 +35,9 @@ class Terms(BaseModel):
     note: Note
 
 
-class More(BaseModel):
-    more: int
-
-
 class Tagging(BaseModel):
     tag: str
     photos: list[str] = []
-
-
-class Worker(BaseModel):
-    worker: str
 
 
 @routes.get("")
@@ -87,8 +80,8 @@ def undo(site: Here, name: str) -> dict[str, str]:
 
 
 @routes.post("/budget")
-def add_budget(site: Here, name: str, budget: More) -> dict[str, str]:
-    site.library.hunt(name).add_budget(budget.more)
+def add_budget(site: Here, name: str, more: Annotated[int, Body(embed=True)]) -> dict[str, str]:
+    site.library.hunt(name).add_budget(more)
     return {}
 
 
@@ -96,6 +89,12 @@ def add_budget(site: Here, name: str, budget: More) -> dict[str, str]:
 def change(site: Here, name: str, terms: Terms) -> dict[str, str]:
     site.library.hunt(name).change(budget=terms.budget, results=terms.results, note=terms.note.strip() or None)
     return {"say": "Saved."}
+
+
+@routes.post("/remove")
+def remove_example(site: Here, name: str, example: Text) -> dict[str, str]:
+    site.library.hunt(name).change(remove=example)
+    return {"say": "That photo is no longer an example."}
 
 
 @routes.post("/tag")
@@ -135,14 +134,14 @@ def workers(site: Here, request: Request, name: str) -> Response:
 
 
 @routes.post("/invite")
-def invite(site: Here, name: str, who: Worker) -> dict[str, str]:
-    if (worker := check_name("worker", who.worker)) == LONE_WORKER:
+def invite(site: Here, name: str, worker: Text) -> dict[str, str]:
+    if (worker := check_name("worker", worker)) == LONE_WORKER:
         raise UserError(f"Your own answers go by the name {LONE_WORKER!r}. Give this worker another.")
     keys.invite(site.store, str(site.library.hunt(name).name), worker)
     return {}
 
 
 @routes.post("/revoke")
-def revoke(site: Here, name: str, who: Worker) -> dict[str, str]:
-    keys.revoke(site.store, name, who.worker)
+def revoke(site: Here, name: str, worker: Text) -> dict[str, str]:
+    keys.revoke(site.store, name, worker)
     return {"say": "That link no longer opens anything. Its answers stay."}
