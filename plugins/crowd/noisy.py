@@ -1,11 +1,37 @@
-"""Workers of mixed quality."""
+"""Workers of mixed quality, who answer from a truth file. One who never errs is `crowd=perfect`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from tagscout.core.errors import UserError
-from tagscout.plugins.crowd.labelled import Labelled
+from tagscout.core.errors import check_number, check_whole
+from tagscout.core.hunt import Found
+from tagscout.core.protocols.hunts import Probability
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Each worker errs at their own rate. A slip depends on the photo and the worker alone, so that the methods
+    being compared meet the same ones."""
+
+    truth: frozenset[int]
+    errors: Sequence[float]
+    seed: int = 0
+
+    @property
+    def workers(self) -> int:
+        return len(self.errors)
+
+    def known(self, probability: Probability) -> Probability:
+        return probability
+
+    def answer(self, photo: int, worker: int) -> bool:
+        slips = np.random.default_rng([self.seed, photo, worker]).random() < self.errors[worker]
+        return (photo in self.truth) != bool(slips)
+
+    def matches(self, results: Sequence[Found]) -> float:
+        return sum(found.photo in self.truth for found in results)
 
 
 @dataclass(frozen=True)
@@ -18,10 +44,10 @@ class Noisy:
     needs_truth = True
 
     def __post_init__(self) -> None:
-        if not (0 <= self.error <= 0.5 and 0 <= self.spread <= 1 and 1 <= self.workers <= 10_000):
-            raise UserError(
-                "Give crowd.error from 0 to 0.5, crowd.spread from 0 to 1, and crowd.workers from 1 to 10,000."
-            )
+        check_number("crowd.error", self.error, most=0.5)
+        check_number("crowd.spread", self.spread, most=1)
+        check_whole("crowd.workers", self.workers, 1)
+        check_number("crowd.workers", self.workers, most=10_000)
 
     def gather(self, truth: frozenset[int], rng: np.random.Generator) -> Labelled:
         offsets = np.linspace(-self.spread, self.spread, self.workers)

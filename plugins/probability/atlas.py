@@ -112,12 +112,12 @@ class Atlas(Catalogue):
             if example.photo is None:
                 names = profiles.names[[row]].indices
                 owners[row] = next(iter(names[self.among(names, ["owner"])] - self.starts[KINDS.index("owner")]), -1)
-                vectors["context"][row] = _mean(state["context"][state["outings"][self.akin(profiles, row)]])
+                vectors["context"][row] = _mean(state["context"][state["outings"][self.akin(example)]])
         return Signals(profiles, owners, vectors, self._names(profiles), tuple(state["active"]))
 
-    def akin(self, profiles: Profiles, row: int) -> Ints:
+    def akin(self, example: Example) -> Ints:
         """The photos that share the rarest names with an outside file."""
-        outside = profiles.take(np.array([row]))
+        outside = self.profiles(np.empty(0, int), [example])
         entries, photos = self.sharing(outside, 4 * STAND_INS)
         photos, inverse = np.unique(photos, return_inverse=True)
         shared = np.bincount(inverse, self.state["rarity"][self.state["term"][outside.names.indices[entries]]])

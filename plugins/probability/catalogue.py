@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import csr_array, hstack, vstack
 
 from tagscout.core.arrays import Bools, Floats, Ints, Sparse, State, ones, rows_of
 from tagscout.core.collection import FACETS, Collection
@@ -27,9 +27,6 @@ class Profiles:
     names: Sparse  # 1 for each name, as the catalogue numbers them
     taken_at: Floats
     points: Floats  # on the globe, in km; NaN where unknown
-
-    def take(self, rows: Ints) -> "Profiles":
-        return Profiles(self.photos[rows], self.names[rows], self.taken_at[rows], self.points[rows])
 
 
 @dataclass(frozen=True)
@@ -90,7 +87,7 @@ class Catalogue:
         taken_at, lat, lon = (column[photos] for column in (collection.taken_at, collection.lat, collection.lon))
         for row in np.flatnonzero(photos < 0).tolist():
             outside = Collection.of(examples[row].row or photo_table([{"id": ""}]))
-            names = _with_row(names, row, self._names_of(outside))
+            names = vstack([names[:row], self._names_of(outside), names[row + 1 :]], format="csr")
             taken_at[row], lat[row], lon[row] = outside.taken_at[0], outside.lat[0], outside.lon[0]
         return Profiles(photos, names, taken_at, points_of(lat, lon))
 
@@ -123,13 +120,13 @@ class Catalogue:
         found = self.clues.index.nearest(vectors[vectors.any(axis=1)], reach).photos
         return found[found >= 0]
 
-    def _names_of(self, outside: Collection) -> Ints:
-        """The catalogue's numbers for the names of a collection of one photo."""
+    def _names_of(self, outside: Collection) -> Sparse:
+        """The names of a collection of one photo, as the catalogue numbers them."""
         parts = []
         for (ours, _), (theirs, _) in zip(_kinds(self.clues.collection), _kinds(outside), strict=True):
             found = [number for name in theirs.keys.to_pylist() if (number := ours.find(name)) is not None]
             parts.append(csr_array((np.ones(len(found)), found, [0, len(found)]), shape=(1, len(ours))))
-        return _names(outside, parts, self.state["cells"]).indices
+        return _names(outside, parts, self.state["cells"])
 
 
 def _kinds(collection: Collection) -> list[tuple[Vocabulary, Sparse]]:
@@ -156,10 +153,3 @@ def _cells(points: Floats) -> Ints:
     cubes = ((np.nan_to_num(points)[:, None] + EARTH_KM) / np.array(CELLS_KM)[:, None]).astype(np.int64)
     codes = cubes @ [1, 1 << 18, 1 << 36] + (np.arange(len(CELLS_KM)) << 54)
     return np.where(np.isfinite(points[:, :1]), codes, -1)
-
-
-def _with_row(matrix: Sparse, row: int, columns: Ints) -> Sparse:
-    start, end = matrix.indptr[row : row + 2]
-    indices = np.r_[matrix.indices[:start], columns, matrix.indices[end:]]
-    indptr = matrix.indptr + (np.arange(len(matrix.indptr)) > row) * (len(columns) - (end - start))
-    return csr_array((np.ones(len(indices), np.float32), indices, indptr), shape=matrix.shape)

@@ -9,8 +9,8 @@ from scipy.special import softmax
 
 from tagscout.core.arrays import Bools, Floats, Ints, State
 from tagscout.plugins.probability.catalogue import Catalogue
-from tagscout.plugins.probability.overlaps import in_words
 from tagscout.plugins.probability.posterior import MEAN, Link, Posterior, in_turn
+from tagscout.plugins.probability.reasons import in_words
 from tagscout.plugins.probability.signals import Signals
 
 DRAWS, MOST_TEACHERS = 64, 24  # weightings tried, on so many answers

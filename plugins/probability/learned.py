@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tagscout.core.arrays import Floats, Ints, State, best
-from tagscout.core.errors import UserError
+from tagscout.core.arrays import Ints, State, best, sample
+from tagscout.core.errors import check_number, check_whole
 from tagscout.core.protocols.hunts import Clues, Example
 from tagscout.plugins.probability.atlas import Atlas
 from tagscout.plugins.probability.chances import LearnedChances, Lesson
@@ -31,8 +31,9 @@ class Learned:
     doubt: float
 
     def __post_init__(self) -> None:
-        if self.candidates < 1 or self.practice_hunts < 0 or self.doubt < 0:
-            raise UserError("probability.candidates must be 1 or more, and practice_hunts and doubt 0 or more.")
+        check_whole("probability.candidates", self.candidates, 1)
+        check_whole("probability.practice_hunts", self.practice_hunts, 0)
+        check_number("probability.doubt", self.doubt, most=10)
 
     def train(self, clues: Clues) -> State:
         atlas = Atlas.of(clues)
@@ -43,7 +44,8 @@ class Learned:
     ) -> LearnedChances:
         atlas, size = Atlas(clues, state).boxed(examples), max(self.candidates, 2 * least)
         answered, said = np.fromiter(beliefs, int), np.fromiter(beliefs.values(), float)
-        heeded, seen = _heeded(said), [*answered, *(example.photo for example in examples if example.photo is not None)]
+        heeded = np.union1d(*(sample(np.flatnonzero(kind), MOST_HEEDED) for kind in (said >= 0.5, said < 0.5)))
+        seen = [*answered, *(example.photo for example in examples if example.photo is not None)]
         teachers, said = answered[heeded], said[heeded]
         known = atlas.signals(teachers, examples)
         lesson = Lesson.of(known, np.r_[np.ones(len(examples)), said], len(examples), atlas.state, self.doubt)
@@ -58,9 +60,3 @@ class Learned:
         scouts = outings[order[np.sort(np.unique(outings[order], return_index=True)[1])[:SCOUTS]]]
         photos = np.union1d(wide.candidates[best(wide.standing, size)], members[scouts].indices)
         return over(np.union1d(answered, np.setdiff1d(photos, seen)))
-
-
-def _heeded(beliefs: Floats) -> Ints:
-    """All the answers, or a sample of very many."""
-    order = np.random.default_rng(0).permutation(len(beliefs))
-    return np.sort(np.r_[order[beliefs[order] >= 0.5][:MOST_HEEDED], order[beliefs[order] < 0.5][:MOST_HEEDED]])

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from tagscout.core.arrays import Floats, Ints, Sparse, batches, rows_of, with_data
-from tagscout.core.graphs import kept, strongest
+from tagscout.core.graphs import kept, product, strongest
 from tagscout.plugins.probability.codes import pooled, products
 from tagscout.plugins.probability.overlaps import HOUR
 
@@ -56,7 +56,7 @@ def outing_graph(members: Sparse, names: Sparse, rarity: Floats, points: Floats,
     holders, owner = named.T.tocsr(), owners[members.indices[members.indptr[:-1]]]
 
     def links_from(part: slice) -> Sparse:
-        cosines = named[part] @ holders
+        cosines = product(named[part], holders)
         links = _strongest(kept(cosines, cosines.data > FAINT), 2 * EDGES).power(2) + near[part]
         rows, columns = part.start + rows_of(links), links.indices
         links.data *= np.exp(LOOKS_GAIN * products(looks, rows, looks, columns[:, None])[:, 0])

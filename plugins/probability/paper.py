@@ -8,10 +8,12 @@ import numpy as np
 from scipy.special import ndtr
 
 from tagscout.core.arrays import Bools, Floats, Ints, State, best, blocks
-from tagscout.core.errors import UserError
+from tagscout.core.errors import UserError, check_whole
+from tagscout.core.hunt import as_they_stand
 from tagscout.core.protocols.hunts import Clues, Example
 from tagscout.plugins.probability.catalogue import KINDS, Catalogue, Profiles
-from tagscout.plugins.probability.overlaps import DAY, compact, in_words, km_apart, seconds_apart
+from tagscout.plugins.probability.overlaps import DAY, compact, km_apart, seconds_apart
+from tagscout.plugins.probability.reasons import in_words
 
 OVERLAPS = (*KINDS, "time", "distance", "looks")
 SAMPLED_PHOTOS = 64  # their edges give each overlap's mean and variance
@@ -38,8 +40,10 @@ class Paper:
     trains_at_once = True  # it only indexes, so a hunt may choose it whatever the run trained
 
     def __post_init__(self) -> None:
-        if min(self.top, self.candidates) < 1 or not 0 < self.floor < 1:
-            raise UserError("probability.top and candidates must be 1 or more, and floor between 0 and 1.")
+        check_whole("probability.top", self.top, 1)
+        check_whole("probability.candidates", self.candidates, 1)
+        if not 0 < self.floor < 1:
+            raise UserError(f"probability.floor is {self.floor}. Give a number between 0 and 1.")
 
     def train(self, clues: Clues) -> State:
         catalogue, vectors, edges = Catalogue.of(clues), clues.index.vectors, []
@@ -69,7 +73,7 @@ class Paper:
 
         reach = max(size // len(matches.photos), least + len(known))
         wide = over(np.setdiff1d(np.r_[catalogue.sharing(matches, reach)[1], catalogue.alike(looks, reach)], known))
-        first = wide.candidates[best(wide(np.empty((1, 0), int), np.empty((1, 0), bool))[0], size)]
+        first = wide.candidates[best(as_they_stand(wide), size)]
         second = _around(catalogue, first[:SECOND_LIST])
         second, links = np.unique(second[~np.isin(second, np.r_[first, known])], return_counts=True)
         return over(np.unique(np.r_[answered, first, second[best(links, size // 2)]]))

@@ -1,4 +1,4 @@
-"""The photos worth weighing, found from the matches outward: never by a scan of the collection."""
+"""The photos worth weighing, found from the matches outward: never by a scan of a large collection."""
 
 from collections.abc import Sequence
 
@@ -19,36 +19,35 @@ def around(atlas: Atlas, matches: Signals, examples: Sequence[Example], size: in
     """Some `size` photos by each route, with repeats. `matches` begins with the examples."""
     profiles, reach = matches.profiles, max(2 * size // max(matches.profiles.names.nnz, 1), 2)
     by_names = [atlas.sharing(profiles, reach, only)[1] for only in (None, atlas.state["leaders"])]
-    return np.concatenate([_by_looks(atlas, matches, examples, size), _by_outings(atlas, matches, size), *by_names])
+    return np.concatenate([*(route(atlas, matches, examples, size) for route in (_by_looks, _by_outings)), *by_names])
 
 
 def _by_looks(atlas: Atlas, matches: Signals, examples: Sequence[Example], size: int) -> Ints:
     """The most alike through the lens: of a small collection, or of the neighbours reached from the matches."""
     index, near, looks = atlas.clues.index, atlas.clues.neighbours.photos, atlas.state["looks"]
     photos, sought = matches.profiles.photos[matches.profiles.photos >= 0], matches.vectors["looks"].sum(axis=0)
+    searched = [example.vector for example in examples if example.vector is not None]
+    if size > WITHIN_GRAPH * near.shape[1]:
+        searched.append(index.vectors[photos].sum(axis=0))
+    nearest = atlas.alike(np.array(searched), size) if searched else photos
 
     def likest(found: Ints) -> Ints:
         found = found[(found >= 0) & index.present[found]]
         return found[best(looks[found].astype(np.float32) @ sought, size)]
 
-    if not sought.any():
-        return photos[:0]
-    searched = [example.vector for example in examples if example.vector is not None]
-    if len(looks) <= SCANNED:
-        return np.r_[likest(np.arange(len(looks))), atlas.alike(np.array(searched), size) if searched else photos]
-    if size > WITHIN_GRAPH * near.shape[1]:
-        searched.append(index.vectors[photos].sum(axis=0))
-    found = likest(np.union1d(near[photos], atlas.alike(np.array(searched), size) if searched else photos))
+    if len(looks) <= SCANNED and sought.any():
+        return np.r_[nearest, likest(np.arange(len(looks)))]
+    found = likest(np.union1d(near[photos], nearest))
     for _ in range(HOPS):
         stones = found[~np.isin(found, photos)][:STONES]
         found, photos = likest(np.union1d(found, near[stones])), np.r_[photos, stones]
-    return found
+    return np.r_[nearest, found]
 
 
-def _by_outings(atlas: Atlas, matches: Signals, size: int) -> Ints:
+def _by_outings(atlas: Atlas, matches: Signals, examples: Sequence[Example], size: int) -> Ints:
     """The photos of the matches' own outings, and of the best linked within two steps."""
     state, photos = atlas.state, matches.profiles.photos
-    stand_ins = [atlas.akin(matches.profiles, row) for row in np.flatnonzero(photos < 0).tolist()]
+    stand_ins = [atlas.akin(example) for example in examples if example.photo is None]
     outings = own = np.unique(state["outings"][np.concatenate([photos[photos >= 0], *stand_ins])])
     for _ in range(2):
         outings = np.union1d(outings, state["graph"][outings].indices)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tagscout.core.arrays import Floats, Ints, best, blocks
-from tagscout.core.errors import UserError
+from tagscout.core.errors import check_whole
 from tagscout.core.protocols.hunts import View
 
 ROWS_AT_ONCE = 256
@@ -19,8 +19,7 @@ class InRounds:
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            if not (isinstance(value, int) and value >= 1) and (name, value) != ("round_size", None):
-                raise UserError(f"selector.{name} is {value!r}: give a whole number, 1 or more.")
+            check_whole(f"selector.{name}", value, 1, nullable=name == "round_size")
 
 
 def likeliest(view: View, count: int) -> Ints:

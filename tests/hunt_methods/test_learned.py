@@ -5,11 +5,13 @@ from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 
 from tagscout.core.arrays import unit, with_data
 from tagscout.core.hunt import Tally
 from tagscout.core.protocols.hunts import Example
 from tagscout.plugins.probability.catalogue import Catalogue
+from tagscout.plugins.probability.codes import DECAY, LOOSE, STEPS, diffuse, unpack
 from tagscout.plugins.probability.outings import LARGEST, outings_of
 from tagscout.plugins.probability.posterior import MEAN, Link, Posterior, in_turn
 
@@ -79,6 +81,38 @@ def test_the_lens_sees_past_what_varies_between_neighbours(clues_of, quest_of):
     ours = [[it.photo for it in replace(quest, examples=[Example(one)]).after({}).results()] for one in range(20)]
     plain = clues.neighbours.photos[:20]
     assert (animal[ours] == animal[:20, None]).mean() > (animal[plain] == animal[:20, None]).mean() + 0.1
+
+
+def test_a_box_finds_a_small_thing_in_other_settings(clues_of, quest_of):
+    rng, photos = np.random.default_rng(0), np.arange(400)
+    things, shown = rng.normal(size=(10, 48)), photos % 10
+    vectors = 3 * rng.normal(size=(20, 48))[photos // 20] + things[shown] + 0.3 * rng.normal(size=(400, 48))
+    clues = clues_of([{"albums": [f"a{photo // 20}"]} for photo in photos], vectors)
+    quest = quest_of(clues, examples=[Example(0, unit(things[0]), boxed=True)], wanted=30)
+    plain, boxed = (
+        sum(shown[found.photo] == 0 for found in replace(quest, examples=examples).after({}).results())
+        for examples in ([Example(0, unit(things[0]))], quest.examples)
+    )
+    assert boxed > plain + 3
+
+
+def test_hops_reach_what_a_scan_finds(clues_of, quest_of, monkeypatch):
+    rng = np.random.default_rng(0)
+    quest = quest_of(clues_of([{}] * 900, rng.normal(size=(9, 24))[np.arange(900) % 9] + rng.normal(size=(900, 24))))
+    scanned = {found.photo for found in quest.after({}).results()}
+    monkeypatch.setattr("tagscout.plugins.probability.surroundings.SCANNED", 0)
+    assert len(scanned & {found.photo for found in quest.after({}).results()}) >= 18
+
+
+def test_a_graphs_codes_sketch_its_random_walks():
+    links = np.triu(np.random.default_rng(0).random((60, 60)) < 0.03 + 0.4 * np.kron(np.eye(6), np.ones((10, 10))), 1)
+    graph = (links + links.T).astype(np.float32)
+    degrees = graph.sum(axis=1)
+    step, settled = DECAY * graph / np.sqrt(np.outer(degrees, degrees)), np.sqrt(degrees / degrees.sum())
+    walks = sum(np.linalg.matrix_power(step, t) for t in range(1, STEPS + 1))
+    exact = unit(walks - np.outer(settled, settled @ walks)) * np.sqrt(degrees / (degrees + LOOSE))[:, None]
+    sketch = unpack(diffuse(csr_array(graph), 16))
+    assert np.abs(sketch @ sketch.T - exact @ exact.T).mean() < 0.05
 
 
 def test_a_tag_counts_by_its_rarity_and_its_ranked_score(clues_of, quest_of):
