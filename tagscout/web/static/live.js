@@ -12,6 +12,7 @@ export function say(message, trouble = false) {
 }
 
 export const busy = () => document.body.ariaBusy === "true";
+addEventListener("pageshow", (event) => event.persisted && (document.body.ariaBusy = null)); // after the Back button
 
 export async function load(address) {
   const response = await fetch(address, { headers: { Accept: "text/html" } });
@@ -23,17 +24,19 @@ export async function send(address, body, headers = {}) {
   if (busy()) return false;
   document.body.ariaBusy = "true";
   let taken = false;
+  let leaving = false; // a second click must not be sent while the next view loads
   try {
     const response = await fetch(address, { method: "POST", body, headers });
     taken = response.ok;
     const reply = taken ? await response.json() : { say: await response.text() };
     if (reply.say) say(reply.say, !taken);
-    if (reply.go) location.assign(reply.go);
+    leaving = Boolean(reply.go);
+    if (leaving) location.assign(reply.go);
     else if (response.status !== 400) await refresh();
   } catch {
     say(`The server does not answer.${taken ? "" : " That may not have been saved."}`, true);
   } finally {
-    document.body.ariaBusy = null;
+    if (!leaving) document.body.ariaBusy = null;
   }
   return taken;
 }
