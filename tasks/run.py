@@ -15,6 +15,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from tagscout.conf.plugin import Plugin
 from tagscout.core.protocols.running import Runner, Spread
+from tagscout.plugins.runner.threads import Threads
 from tagscout.store import outputs, runs
 from tagscout.store.store import Store
 
@@ -56,6 +57,12 @@ class Run(ExitStack):
         """The configured runner's workers, started when first needed."""
         runner: Runner = self._runner.build()
         return self.enter_context(runner.start())
+
+    @cached_property
+    def spread_here(self) -> Spread:
+        """Threads on this machine, for brief work of which a cluster would need a copy of everything."""
+        runner = self._runner.build()
+        return self.spread if isinstance(runner, Threads) else self.enter_context(Threads().start())
 
     def previous(self, stage: str, kind: Any = None) -> Any:
         """The published run's output of a stage, or None, for the stage at work to start from."""

@@ -12,7 +12,6 @@ from tagscout.core.index import Index, Indexed, Neighbours
 from tagscout.core.protocols.looks import Extractor
 from tagscout.core.protocols.tags import Observed, Prior, Problem, Ranker, Ranking, TagKernel, TagTexts
 from tagscout.core.verdicts import Decisions
-from tagscout.plugins.runner.threads import Threads
 from tagscout.store import outputs
 from tagscout.store.outputs import Key
 from tagscout.tasks.run import Run
@@ -74,8 +73,7 @@ def findings(
     problem = Problem.of(_outputs(run, keys), tag_kernel, prior)
     vocabulary = problem.collection.vocabulary
     standing = Decisions(merged=merged).standing(len(vocabulary), vocabulary.find)
-    with Threads().start() as here:  # a cluster would need a copy of everything, for a few seconds' work
-        return Findings.of(problem, ranker, ranking, standing, here)
+    return Findings.of(problem, ranker, ranking, standing, run.spread_here)
 
 
 def _outputs(run: Run, keys: dict[str, Key]) -> Callable[[str, Any], Any]:
