@@ -14,6 +14,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from tagscout.conf.plugin import Plugin
+from tagscout.core.errors import UserError
 from tagscout.core.protocols.running import Runner, Spread
 from tagscout.plugins.runner.threads import Threads
 from tagscout.store import outputs, runs
@@ -69,8 +70,12 @@ class Run(ExitStack):
         key = self.last.outputs.get(stage) if self.last else None
         if key is None or not outputs.exists(self.store, key):
             return None
+        try:
+            output = outputs.load(self.store, key, kind)
+        except UserError:  # another version wrote it, and this run is the remedy
+            return None
         self.started_from[self._stage] = key
-        return outputs.load(self.store, key, kind)
+        return output
 
     @contextmanager
     def working_on(self, stage: str) -> Iterator[None]:
