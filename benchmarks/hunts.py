@@ -22,6 +22,7 @@ from hunt_local_features import with_local_features
 from measure import header, row
 
 import tagscout
+from tagscout.core.arrays import best
 from tagscout.core.collection import Collection
 from tagscout.core.hunt import Tally
 from tagscout.core.hunt_value import phi
@@ -52,6 +53,11 @@ def matches(data: Labelled) -> Rows:
         rounds = "one by one" if changes.get("round_size", selector == "adaptive") else "in one round"
         found = [sum(result.photo in truth for result in end.results()) for end, truth in ends]
         yield f"{probability}, {selector}, {budget} {rounds if budget else 'questions'}", mean(found)
+    if (albums := data.clues.collection.facets["albums"].members).nnz:
+        marks = [np.isin(np.arange(albums.shape[0]), list(truth - {example})) for example, truth in data.hunts]
+        shares = [albums @ (marked @ albums / albums.sum(axis=0)) for marked in marks]
+        told = [marked[best(share, 50)].sum() for marked, share in zip(marks, shares, strict=True)]
+        yield "told each album's share of matches, 0 questions", mean(told)
     yield "ceiling", f"{np.mean([min(50, len(truth) - 1) for _, truth in data.hunts]):.1f}"
 
 

@@ -28,6 +28,9 @@ class Profiles:
     taken_at: Floats
     points: Floats  # on the globe, in km; NaN where unknown
 
+    def take(self, rows: Bools) -> "Profiles":
+        return Profiles(self.photos[rows], self.names[rows], self.taken_at[rows], self.points[rows])
+
 
 @dataclass(frozen=True)
 class Catalogue:

@@ -53,8 +53,7 @@ class Learned:
         def over(photos: Ints) -> LearnedChances:
             return LearnedChances(atlas, lesson, atlas.signals(np.r_[teachers, photos], examples), photos)
 
-        matches = atlas.signals(teachers[said >= 0.5], examples)
-        wide = over(np.setdiff1d(around(atlas, matches, examples, size), seen))
+        wide = over(np.setdiff1d(around(atlas, known, lesson.beliefs >= 0.5, examples, size), seen))
         outings, members = state["outings"][wide.candidates], state["members"]
         order = best(wide.standing * (members.indptr[outings + 1] - members.indptr[outings] - 1).clip(0, least), None)
         scouts = outings[order[np.sort(np.unique(outings[order], return_index=True)[1])[:SCOUTS]]]

@@ -82,22 +82,24 @@ def _cases(atlas: Atlas, hunts: int) -> list[Case]:
     rng, cases = np.random.default_rng(0), []
     chosen = [(name, int(rng.choice(atlas.holders(name))), trust) for name, trust in _entities(atlas, rng)[:hunts]]
     if chosen:
-        atlas = _blinded(atlas, [name for name, _, _ in chosen], np.array([photo for _, photo, _ in chosen]))
+        atlas = _blinded(atlas, [name for name, _, _ in chosen], [photo for _, photo, _ in chosen])
     for name, photo, trust in chosen:
-        example = atlas.signals(np.array([photo]), hidden=name)
-        photos = np.setdiff1d(around(atlas, example, [], CANDIDATES), photo)
+        photos = np.setdiff1d(_around(atlas, photo, hidden=name), photo)
         if (right := np.isin(photos, atlas.holders(name))).any():
             signals = atlas.signals(np.r_[photo, photos], hidden=name).between(np.array([0]), slice(1, None))
             cases.append(Case(signals[:, 0].astype(float), right, trust))
     return cases
 
 
-def _blinded(atlas: Atlas, names: list[int], examples: Ints) -> Atlas:
+def _around(atlas: Atlas, photo: int, hidden: int | None = None) -> Ints:
+    return around(atlas, atlas.signals(np.array([photo]), hidden=hidden), np.ones(1, bool), [], CANDIDATES)
+
+
+def _blinded(atlas: Atlas, names: list[int], examples: list[int]) -> Atlas:
     """The atlas with a graph of outings that never saw these names; of a large collection, only a part has one."""
     part = np.arange(atlas.state["members"].shape[0])
     if len(part) > MOST_OUTINGS:
-        near = [around(atlas, atlas.signals(example), [], CANDIDATES) for example in examples[:, None]]
-        part = np.unique(atlas.state["outings"][np.concatenate(near)])
+        part = np.unique(atlas.state["outings"][np.concatenate([_around(atlas, photo) for photo in examples])])
     return atlas.linked(part, hidden=names)
 
 

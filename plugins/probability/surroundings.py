@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tagscout.core.arrays import Ints, best
+from tagscout.core.arrays import Bools, Floats, Ints, best
 from tagscout.core.protocols.hunts import Example
 from tagscout.plugins.probability.atlas import Atlas
 from tagscout.plugins.probability.codes import unpack
@@ -15,17 +15,21 @@ HOPS, STONES = 2, 30  # in each hop, the neighbours of so many of the likest pho
 WITHIN_GRAPH = 10  # times the neighbours of a photo: for more than that, the index is searched
 
 
-def around(atlas: Atlas, matches: Signals, examples: Sequence[Example], size: int) -> Ints:
-    """Some `size` photos by each route, with repeats. `matches` begins with the examples."""
-    profiles, reach = matches.profiles, max(2 * size // max(matches.profiles.names.nnz, 1), 2)
-    by_names = [atlas.sharing(profiles, reach, only)[1] for only in (None, atlas.state["leaders"])]
-    return np.concatenate([*(route(atlas, matches, examples, size) for route in (_by_looks, _by_outings)), *by_names])
+def around(atlas: Atlas, known: Signals, matching: Bools, examples: Sequence[Example], size: int) -> Ints:
+    """Some `size` photos by each route from the `matching` rows of `known`, with repeats."""
+    matches = known.profiles.take(matching)
+    photos, reach = matches.photos[matches.photos >= 0], max(2 * size // max(matches.names.nnz, 1), 2)
+    stand_ins = np.concatenate([photos, *(atlas.akin(example) for example in examples if example.photo is None)])
+    return np.r_[
+        _by_looks(atlas, photos, matching @ known.vectors["looks"], examples, size),
+        _by_outings(atlas, stand_ins, matching @ known.vectors["context"], size),
+        *(atlas.sharing(matches, reach, only)[1] for only in (None, atlas.state["leaders"])),
+    ]
 
 
-def _by_looks(atlas: Atlas, matches: Signals, examples: Sequence[Example], size: int) -> Ints:
+def _by_looks(atlas: Atlas, photos: Ints, sought: Floats, examples: Sequence[Example], size: int) -> Ints:
     """The most alike through the lens: of a small collection, or of the neighbours reached from the matches."""
     index, near, looks = atlas.clues.index, atlas.clues.neighbours.photos, atlas.state["looks"]
-    photos, sought = matches.profiles.photos[matches.profiles.photos >= 0], matches.vectors["looks"].sum(axis=0)
     searched = [example.vector for example in examples if example.vector is not None]
     if size > WITHIN_GRAPH * near.shape[1]:
         searched.append(index.vectors[photos].sum(axis=0))
@@ -44,12 +48,11 @@ def _by_looks(atlas: Atlas, matches: Signals, examples: Sequence[Example], size:
     return np.r_[nearest, found]
 
 
-def _by_outings(atlas: Atlas, matches: Signals, examples: Sequence[Example], size: int) -> Ints:
+def _by_outings(atlas: Atlas, photos: Ints, sought: Floats, size: int) -> Ints:
     """The photos of the matches' own outings, and of the best linked within two steps."""
-    state, photos = atlas.state, matches.profiles.photos
-    stand_ins = [atlas.akin(example) for example in examples if example.photo is None]
-    outings = own = np.unique(state["outings"][np.concatenate([photos[photos >= 0], *stand_ins])])
+    state = atlas.state
+    outings = own = np.unique(state["outings"][photos])
     for _ in range(2):
         outings = np.union1d(outings, state["graph"][outings].indices)
-        outings = outings[best(unpack(state["context"][outings]) @ matches.vectors["context"].sum(axis=0), size // 3)]
+        outings = outings[best(unpack(state["context"][outings]) @ sought, size // 3)]
     return np.r_[state["members"][own].indices, state["members"][outings].indices[: 2 * size]]
