@@ -7,10 +7,7 @@ from duckdb import DuckDBPyConnection
 from tagscout.core.errors import UserError
 
 # MIGRATIONS[i] is the SQL that takes version i + 1 to version i + 2.
-MIGRATIONS = [
-    "CREATE TABLE left_behind (source VARCHAR NOT NULL, sample JSON NOT NULL, photos VARCHAR[] NOT NULL)",
-    "CREATE TABLE removed_examples (hunt VARCHAR NOT NULL, number INTEGER NOT NULL)",
-]
+MIGRATIONS: list[str] = []
 
 
 def current_version() -> int:

@@ -1,4 +1,4 @@
--- Format version 2. A change here needs a migration in migrations.py.
+-- Format version 1. A change here needs a migration in migrations.py.
 
 CREATE TABLE format (version INTEGER NOT NULL);
 

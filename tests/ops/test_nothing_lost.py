@@ -6,12 +6,14 @@ from pathlib import Path
 from subprocess import PIPE
 from zipfile import ZipFile
 
+import duckdb
 import pytest
 from drawn import draw, draw_one, name
 
 import tagscout
 from tagscout.core.verdicts import Verdict
-from tagscout.store import backup
+from tagscout.store import backup, migrations, outputs
+from tagscout.store.store import Store
 
 HERE = Path(__file__).parent
 
@@ -90,6 +92,30 @@ def test_a_workspace_of_version_1_opens_and_runs_again(version_1, run, tmp_path)
     check()
     run(source=tmp_path / "old" / "photos", workspace=version_1.store.root, replace_source=True)
     check()
+
+
+def test_an_older_store_is_migrated_whole_or_not_at_all(version_1, monkeypatch):
+    def opened(*steps):
+        with monkeypatch.context() as patch:
+            patch.setattr(migrations, "MIGRATIONS", [*migrations.MIGRATIONS, *steps])
+            with Store(version_1.store.root).connect() as db:
+                return db.execute("SELECT count(*), max(version) FROM answers, format").fetchone()
+
+    answers, version = opened()
+    with pytest.raises(duckdb.CatalogException):
+        opened("DELETE FROM answers", "DROP TABLE absent")
+    assert opened() == (answers, version)
+    assert opened("CREATE TABLE later (number INTEGER)") == (answers, version + 1)
+
+
+def test_results_of_another_version_ask_for_a_run_which_replaces_them(run, photos):
+    library = run()
+    manifest = outputs.folder(library.store, library.last_run.outputs["index"]) / "manifest.json"
+    manifest.write_text(manifest.read_text().replace('"checksums"', '"renamed"'))
+    with pytest.raises(tagscout.UserError, match="Run again"):
+        tagscout.Library(library.store.root).search("kind1")
+    draw(photos, [24])
+    assert run().search("kind1")
 
 
 def peoples_rows(store):
