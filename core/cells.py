@@ -21,7 +21,7 @@ from tagscout.core.rough import Rough
 
 AXES, CELL = 128, 128  # cells lie along this many axes, and hold about this many photos
 PHOTOS_A_CENTRE = 24  # that k-means sees
-TRIED, RANKED = 512, 32_768  # photos whose exact neighbours are found, and photos whose claims stand for everyone's
+TRIED, RANKED = 512, 65_536  # photos whose exact neighbours are found, and photos whose claims stand for everyone's
 LOST_TO_AXES = 1 / 8  # of the neighbours that may be missed
 FEW = 2500  # new photos; comparing more with everyone costs more than fitting the cells again
 

@@ -14,7 +14,7 @@ from tagscout.core.arrays import Floats, Ints, blocks, unit
 from tagscout.core.protocols.running import Spread
 from tagscout.core.rough import Rough
 
-STEPS, DISCOUNT, JOB = 4, 0.25, 256
+STEPS, DISCOUNT, JOB = 6, 0.25, 256
 
 
 def fit_centres(points: Floats, count: int, spread: Spread) -> Floats:

@@ -97,7 +97,7 @@ def skim(vectors: Floats, rough: Rough, themselves: Ints, among: Ints, k: int) -
         block = _without(themselves, photos, rough.products(queries, photos))
         rows, columns = _contenders(block, shortlist.photos.shape[1], shortlist.floor, 0)
         shortlist = shortlist.improved(rows, photos[columns], block[rows, columns])
-    lists = zip(blocks(shortlist.photos, 4), blocks(queries[:, None], 4), strict=True)
+    lists = zip(blocks(shortlist.photos, 16), blocks(queries[:, None], 16), strict=True)
     similarities = np.concatenate([np.vecdot(vectors.take(photos, axis=0), query) for photos, query in lists])
     return Neighbours.first(k, _keys(shortlist.photos, similarities))
 
