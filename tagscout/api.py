@@ -31,14 +31,27 @@ def run(
     `"ranker=typed"`. A workspace belongs to one source, unless `replace_source` is set. A source that has lost
     most of its photos is refused, unless `accept_loss` is set.
     """
+    run_and_report(source, workspace, vectors, overrides, replace_source, accept_loss)
+    from tagscout.library.library import Library
+
+    return Library(workspace)
+
+
+def run_and_report(
+    source: Place,
+    workspace: Place | None,
+    vectors: Place | None,
+    overrides: Sequence[str],
+    replace_source: bool,
+    accept_loss: bool,
+) -> dict[str, Any]:
+    """This run's own report: by the time it is read, the workspace's last may be that of a run which was waiting."""
     store = Store(workspace)
     parameters = checked("run", source, store, overrides, replace_source, vectors=vectors)
     from tagscout.flows.run import run_flow
-    from tagscout.library.library import Library
 
     with server.connected(store):
-        run_flow(**parameters, replace_source=replace_source, accept_loss=accept_loss)
-    return Library(store.root)
+        return run_flow(**parameters, replace_source=replace_source, accept_loss=accept_loss)
 
 
 def evaluate(

@@ -34,10 +34,10 @@ def run(
     """
     from tagscout import api
 
-    library = api.run(source, workspace, vectors, overrides or [], replace_source, accept_loss)
+    report = api.run_and_report(source, workspace, vectors, overrides or [], replace_source, accept_loss)
     from tagscout.library.summary import summary
 
-    say("\n".join(summary(library.last_run.report)))
+    say("\n".join(summary(report)))
 
 
 @commands.command(epilog="Example: tagscout evaluate photos.csv --truth truth.csv ranker=twtv,tagvote")
