@@ -27,8 +27,8 @@ def fit_centres(points: Floats, count: int, spread: Spread) -> Floats:
 def claims_of(centres: Rough, points: Floats) -> tuple[Ints, Floats]:
     """Each point's own centre, and its claims on all."""
     claims = centres.products(points)
-    homes = claims.argmax(axis=1)
-    claims -= DISCOUNT * claims[np.arange(len(points)), homes, None]
+    homes, at_home = _largest(claims)
+    claims -= DISCOUNT * at_home[:, None]
     return homes, claims
 
 
@@ -66,6 +66,10 @@ def _homes(centres: Floats, points: Floats, spread: Spread) -> tuple[Ints, Float
 
 
 def _nearest(centres: Rough, points: Floats) -> tuple[Ints, Floats]:
-    products = centres.products(points)
-    homes = products.argmax(axis=1)
-    return homes, products[np.arange(len(points)), homes]
+    return _largest(centres.products(points))
+
+
+def _largest(products: Floats) -> tuple[Ints, Floats]:
+    """Each row's largest entry: its column, and its value."""
+    columns = products.argmax(axis=1)
+    return columns, products[np.arange(len(products)), columns]

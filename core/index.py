@@ -18,8 +18,8 @@ __all__ = ["Index", "Indexed", "Neighbours", "standardised"]
 QUERIES = 512  # in one block of products
 PROBED = 8000  # the fewest photos that an approximate search compares a query with
 
-# Some photos, those to compare them with, and their best so far; None where the candidates may be skimmed.
-Job: TypeAlias = tuple[Ints, Ints, Neighbours | None]
+# Some photos, those to compare them with, and their best so far, and whether a skim will do.
+Job: TypeAlias = tuple[Ints, Ints, Neighbours, bool]
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class Index:
             new[now[now >= 0]] = False
             intact[_carry_over(before, now, found)] = True
         rough = Rough.of(self.vectors, self.cells.axes, spread) if self.cells else None
-        for photos, lists in spread(partial(_work, self.vectors, k, rough), self._jobs(found, new, intact)):
+        for photos, lists in spread(partial(_work, self.vectors, rough), self._jobs(found, new, intact)):
             found.put(photos, lists)
         return found
 
@@ -111,11 +111,11 @@ class Index:
         for lists, wanted in ((groups, lost), (for_new, new)):
             for members, candidates in lists:
                 for part in blocks(members[wanted[members]], QUERIES):
-                    yield part, candidates, found.take(part) if lists is everyone else None
+                    yield part, candidates, found.take(part), lists is not everyone
         for members, candidates in for_new if intact.any() else []:
             among = candidates[new[candidates]]
             for part in blocks(members[intact[members]], QUERIES) if len(among) else []:
-                yield part, among, found.take(part)
+                yield part, among, found.take(part), False
 
 
 def standardised(embedded: Floats, standard: Floats | None) -> Floats:
@@ -123,11 +123,11 @@ def standardised(embedded: Floats, standard: Floats | None) -> Floats:
     return unit(embedded if standard is None else (embedded - standard[0]) * standard[1])
 
 
-def _work(vectors: Floats, k: int, rough: Rough | None, job: Job) -> tuple[Ints, Neighbours]:
-    photos, among, best = job
-    if rough and not best:
-        return photos, skim(vectors, rough, photos, among, k)
-    return photos, scan(vectors, vectors[photos], among, best or Neighbours.none(len(photos), k), photos)
+def _work(vectors: Floats, rough: Rough | None, job: Job) -> tuple[Ints, Neighbours]:
+    photos, among, best, skimmed = job
+    if rough and skimmed:
+        return photos, skim(vectors, rough, photos, among, best.photos.shape[1])
+    return photos, scan(vectors, vectors[photos], among, best, photos)
 
 
 def _carry_over(before: Neighbours, now: Ints, found: Neighbours) -> Ints:
